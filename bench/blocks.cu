@@ -1,99 +1,7 @@
-// One kernel for each kind of work that an engine can be good or bad at.
-#include "against_host.h"
+// Kernels that depend on the shape of their blocks, or whose threads work together.
+#include "elementwise.h"
 
-constexpr unsigned block_size = 256;
-
-std::vector<float> fractions(unsigned count, unsigned seed = 0) {
-  return tabulate<float>(count, [=](unsigned i) { return noise(i + seed) % 1024 / 1024.0f; });
-}
-
-template <class Function, class T>
-__global__ void fill_with(Function function, T* results, unsigned count) {
-  unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
-  if (i < count) results[i] = function(i);
-}
-
-// Computes `count` independent elements. Both functions are the same code, over device and host pointers.
-template <class Function>
-void race_elementwise(benchmark::State& state, unsigned count, Function on_device, Function on_host) {
-  using T = decltype(on_host(0));
-  DeviceArray<T> results(count);
-  std::vector<T> expected(count);
-  race(
-      state,
-      [&] { fill_with<<<(count + block_size - 1) / block_size, block_size>>>(on_device, results.data(), count); },
-      [&] {
-        for (unsigned i = 0; i < count; ++i) expected[i] = on_host(i);
-      });
-  expect_close(state, results.to_host(), expected);
-}
-
-struct Blend {
-  const float *from, *to;
-  __host__ __device__ float operator()(unsigned i) const { return 0.25f * from[i] + 0.75f * to[i]; }
-};
-
-void streaming(benchmark::State& state) {
-  constexpr unsigned count = 1 << 22;
-  std::vector<float> from = fractions(count), to = fractions(count, 1);
-  DeviceArray<float> device_from(from), device_to(to);
-  race_elementwise(state, count, Blend{device_from.data(), device_to.data()}, Blend{from.data(), to.data()});
-}
-BENCHMARK_AGAINST_HOST(streaming);
-
-struct Gather {
-  const unsigned* indices;
-  const float* table;
-  __host__ __device__ float operator()(unsigned i) const { return table[indices[i]]; }
-};
-
-void gather(benchmark::State& state) {
-  constexpr unsigned count = 1 << 21, table_size = 1 << 16;
-  auto indices = tabulate<unsigned>(count, [](unsigned i) { return noise(i) % table_size; });
-  std::vector<float> table = fractions(table_size);
-  DeviceArray<unsigned> device_indices(indices);
-  DeviceArray<float> device_table(table);
-  race_elementwise(state, count, Gather{device_indices.data(), device_table.data()},
-                   Gather{indices.data(), table.data()});
-}
-BENCHMARK_AGAINST_HOST(gather);
-
-// The binary GCD algorithm: each lane takes its own branches, for its own number of rounds.
-struct CommonDivisor {
-  __host__ __device__ unsigned operator()(unsigned i) const {
-    unsigned a = (i * 2654435761u) >> i % 24 | 1, b = i + 1;
-    while (b != 0) {
-      if (b % 2 == 0) {
-        b /= 2;
-      } else if (b >= a) {
-        b -= a;
-      } else {
-        unsigned difference = a - b;
-        a = b;
-        b = difference;
-      }
-    }
-    return a;
-  }
-};
-
-void divergence(benchmark::State& state) { race_elementwise(state, 1 << 17, CommonDivisor{}, CommonDivisor{}); }
-BENCHMARK_AGAINST_HOST(divergence);
-
-// The height of a damped spring after 200 steps.
-struct Spring {
-  __host__ __device__ double operator()(unsigned i) const {
-    double height = 1 + i * 1e-5, speed = 0;
-    for (int step = 0; step < 200; ++step) {
-      speed = 0.999 * speed - 0.01 * height;
-      height += 0.01 * speed;
-    }
-    return height;
-  }
-};
-
-void doubles(benchmark::State& state) { race_elementwise(state, 1 << 16, Spring{}, Spring{}); }
-BENCHMARK_AGAINST_HOST(doubles);
+#include <mma.h>
 
 __host__ __device__ float diffused(const float* heat, int side, int x, int y) {
   const float* centre = heat + y * side + x;
@@ -120,6 +28,38 @@ void stencil(benchmark::State& state) {
   expect_close(state, next.to_host(), expected);
 }
 BENCHMARK_AGAINST_HOST(stencil);
+
+__host__ __device__ float smoothed(const float* volume, int side, int x, int y, int z) {
+  const float* centre = volume + (z * side + y) * side + x;
+  if (min(x, min(y, z)) == 0 || max(x, max(y, z)) == side - 1) return *centre;
+  return centre[-1] + centre[1] + centre[-side] + centre[side] + centre[-side * side] + centre[side * side];
+}
+
+__global__ void smooth(const float* volume, float* next, int side) {
+  int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
+  int z = blockIdx.z * blockDim.z + threadIdx.z;
+  if (x < side && y < side && z < side) next[(z * side + y) * side + x] = smoothed(volume, side, x, y, z);
+}
+
+// The arguments are the block's shape.
+void volume(benchmark::State& state) {
+  constexpr int side = 100;
+  std::vector<float> values = fractions(side * side * side), expected(values.size());
+  DeviceArray<float> device_values(values), next(values.size());
+  dim3 block(state.range(0), state.range(1), state.range(2));
+  dim3 grid((side + block.x - 1) / block.x, (side + block.y - 1) / block.y, (side + block.z - 1) / block.z);
+  race(
+      state, [&] { smooth<<<grid, block>>>(device_values.data(), next.data(), side); },
+      [&] {
+        for (int row = 0; row < side * side; ++row) {
+          for (int x = 0; x < side; ++x) {
+            expected[row * side + x] = smoothed(values.data(), side, x, row % side, row / side);
+          }
+        }
+      });
+  expect_close(state, next.to_host(), expected);
+}
+BENCHMARK_AGAINST_HOST(volume)->Args({32, 4, 2})->Args({8, 8, 8})->Args({4, 4, 4})->Args({10, 10, 2})->Args({25, 5, 1});
 
 constexpr int tile = 16;
 
@@ -159,6 +99,36 @@ void tiled_matmul(benchmark::State& state) {
   expect_close(state, product.to_host(), expected);
 }
 BENCHMARK_AGAINST_HOST(tiled_matmul);
+
+// One warp for each tile of the product.
+__global__ void multiply_fragments(const __half* left, const __half* right, float* product, int side) {
+  namespace wmma = nvcuda::wmma;
+  wmma::fragment<wmma::matrix_a, tile, tile, tile, __half, wmma::row_major> left_tile;
+  wmma::fragment<wmma::matrix_b, tile, tile, tile, __half, wmma::row_major> right_tile;
+  wmma::fragment<wmma::accumulator, tile, tile, tile, float> sums;
+  int row = blockIdx.y * tile, column = blockIdx.x * tile;
+  wmma::fill_fragment(sums, 0);
+  for (int start = 0; start < side; start += tile) {
+    wmma::load_matrix_sync(left_tile, left + row * side + start, side);
+    wmma::load_matrix_sync(right_tile, right + start * side + column, side);
+    wmma::mma_sync(sums, left_tile, right_tile, sums);
+  }
+  wmma::store_matrix_sync(product + row * side + column, sums, side, wmma::mem_row_major);
+}
+
+void tensor_matmul(benchmark::State& state) {
+  constexpr int side = 384;
+  std::vector<float> left = fractions(side * side), right = fractions(side * side, 1), expected(side * side);
+  DeviceArray<__half> device_left(std::vector<__half>(left.begin(), left.end()));
+  DeviceArray<__half> device_right(std::vector<__half>(right.begin(), right.end()));
+  DeviceArray<float> product(side * side);
+  dim3 grid(side / tile, side / tile);
+  race(
+      state, [&] { multiply_fragments<<<grid, 32>>>(device_left.data(), device_right.data(), product.data(), side); },
+      [&] { multiply_on_host(left, right, expected, side); });
+  expect_close(state, product.to_host(), expected);
+}
+BENCHMARK_AGAINST_HOST(tensor_matmul);
 
 // Folds a set of values into a few totals: `kernel` on the device, and `add(totals, value)` on the host.
 template <class Add>
@@ -215,5 +185,22 @@ void atomics(benchmark::State& state) {
   race_totals(state, count_top_bytes, 256, [](unsigned* totals, unsigned value) { ++totals[value >> 24]; });
 }
 BENCHMARK_AGAINST_HOST(atomics);
+
+// Whole numbers, so that the order of the sums does not matter.
+__global__ void weigh_top_bytes(const unsigned* values, unsigned count, unsigned* totals) {
+  __shared__ float weights[block_size];
+  weights[threadIdx.x] = 0;
+  __syncthreads();
+  for (unsigned i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += gridDim.x * blockDim.x) {
+    atomicAdd(&weights[values[i] >> 24], float(values[i] % 4));
+  }
+  __syncthreads();
+  atomicAdd(&totals[threadIdx.x], unsigned(weights[threadIdx.x]));
+}
+
+void float_atomics(benchmark::State& state) {
+  race_totals(state, weigh_top_bytes, 256, [](unsigned* totals, unsigned value) { totals[value >> 24] += value % 4; });
+}
+BENCHMARK_AGAINST_HOST(float_atomics);
 
 int main(int argc, char** argv) { return run_benchmarks(argc, argv); }
