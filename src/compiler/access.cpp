@@ -10,8 +10,7 @@ using ir::Space;
 Access::Access(WarpState& warp, const ir::Instruction& instruction)
     : warp(warp), builder(warp.builder), instruction(instruction), space(instruction.modifiers.space),
       elements(instruction.elements()), element_bytes(size_of(instruction.type)), bytes(elements * element_bytes),
-      element_type(builder.getIntNTy(8 * element_bytes)), base(warp.argument(instruction, ir::base_argument)),
-      index(warp.argument(instruction, ir::index_argument)) {}
+      element_type(builder.getIntNTy(8 * element_bytes)) {}
 
 bool Access::is_always_valid() const {
   if (space != Space::shared && space != Space::param) return false;
@@ -40,37 +39,29 @@ Value* Access::site_field(size_t offset) {
   return builder.CreateLoad(builder.getInt64Ty(), field);
 }
 
-Value* Access::window_end() {
-  if (!is_private()) return builder.getInt32(warp.analyses.request.parameter_bytes);
-  return warp.fixed(space == Space::shared ? &BlockState::shared_end : &BlockState::local_bytes);
+Value* Access::offset_in_range(Value* address) {
+  return is_wide(space) ? builder.CreateSub(address, site_field(offsetof(exec::Site, begin))) : address;
 }
 
-Value* Access::is_valid(Value* address, uint64_t span) {
-  Value* const is_aligned = builder.CreateIsNull(builder.CreateAnd(address, bytes - 1));
-  if (base.width == ir::Width::b64) {
-    Value* const last = builder.CreateSub(site_end(), builder.getInt64(span));
-    Value* const is_above_begin = builder.CreateICmpUGE(address, site_begin());
-    return builder.CreateAnd({is_aligned, is_above_begin, builder.CreateICmpULE(address, last)});
-  }
-  Value* const past =
-      builder.CreateAdd(builder.CreateAnd(address, ir::all_ones(ir::Width::b32)), builder.getInt64(span));
-  return builder.CreateAnd(is_aligned,
-                           builder.CreateICmpULE(past, builder.CreateZExt(window_end(), builder.getInt64Ty())));
+Value* Access::range_size() {
+  if (is_wide(space)) return site_field(offsetof(exec::Site, size));
+  if (!is_private()) return builder.getInt64(warp.analyses.request.parameter_bytes / bytes * bytes);
+  Value* const size = warp.fixed(space == Space::shared ? &BlockState::shared_end : &BlockState::local_bytes);
+  return builder.CreateZExt(size, builder.getInt64Ty());
 }
 
-Value* Access::host_pointer(Value* address) {
+Value* Access::host_pointer(Value* offset) {
   switch (space) {
-  case Space::shared: return builder.at(warp.fixed(&BlockState::shared), address, 1);
-  case Space::param: return builder.at(warp.fixed(&BlockState::parameters), address, 1);
+  case Space::shared: return builder.at(warp.fixed(&BlockState::shared), offset, 1);
+  case Space::param: return builder.at(warp.fixed(&BlockState::parameters), offset, 1);
   case Space::local: {
     Value* const earlier_bytes = builder.CreateMul(warp.index(), warp.fixed(&BlockState::local_bytes));
     Value* const rows = builder.at(warp.fixed(&BlockState::local), earlier_bytes, warp_size);
-    Value* const row = builder.at(rows, builder.CreateLShr(address, 2), exec::local_row_bytes);
-    return bytes >= exec::local_word_bytes ? row : builder.at(row, builder.CreateAnd(address, 3), 1);
+    Value* const row = builder.at(rows, builder.CreateLShr(offset, 2), exec::local_row_bytes);
+    return bytes >= exec::local_word_bytes ? row : builder.at(row, builder.CreateAnd(offset, 3), 1);
   }
   default:
-    return builder.CreateIntToPtr(builder.CreateAdd(address, site_field(offsetof(exec::Site, to_host))),
-                                  builder.getPtrTy());
+    return builder.at(builder.CreateIntToPtr(site_field(offsetof(exec::Site, host)), builder.getPtrTy()), offset, 1);
   }
 }
 
@@ -95,51 +86,59 @@ std::pair<Value*, Value*> guess_base(WarpState& warp, const Shaped& value, const
   return {base, builder.CreateIsNull(builder.CreateAnd(differing, warp.mask()))};
 }
 
-// A value that is varying only because lanes may have parted usually still has its pattern. Checks that it does.
-bool assume_likely_shapes(Access& access, BasicBlock* otherwise) {
-  const std::vector<ir::Shape> likely = access.warp.analyses.likely_plan.argument_shapes(access.instruction);
-  const std::array<Shaped*, 2> parts{&access.base, &access.index};
-  bool any_guessed = false;
-  for (size_t n = 0; n < parts.size(); ++n)
-    if (parts[n]->shape.is_varying() && likely[n].segment != warp_size) return false;
-  for (size_t n = 0; n < parts.size(); ++n) {
-    if (!parts[n]->shape.is_varying()) continue;
-    const ir::Shape shape{.offsets = likely[n].offsets};
-    const auto [base, holds] = guess_base(access.warp, *parts[n], shape);
-    access.builder.expect(holds, otherwise);
-    *parts[n] = {base, shape, parts[n]->width};
-    any_guessed = true;
-  }
-  return any_guessed;
+// A value that is varying only because lanes may have parted usually still has its pattern.
+ir::Shape hoped_for_shape(const ir::Shape& certain, const ir::Shape& likely) {
+  return certain.is_varying() && likely.segment == warp_size ? ir::Shape{.offsets = likely.offsets} : certain;
+}
+
+// Goes to `otherwise` unless the value has the shape.
+Shaped assume_shape(WarpState& warp, const Shaped& value, const ir::Shape& shape, BasicBlock* otherwise) {
+  if (!value.shape.is_varying() || shape.is_varying()) return value;
+  const auto [base, holds] = guess_base(warp, value, shape);
+  warp.builder.expect(holds, otherwise);
+  return {base, shape, value.width};
 }
 
 } // namespace
 
+std::optional<std::array<ir::Shape, 2>> address_pattern(const Analyses& analyses, const ir::Instruction& access) {
+  // Vector operations may split a lane's elements, but programs pass a flag and its value in one vector.
+  if (access.modifiers.synchronising && access.elements() > 1) return {};
+  const auto shape_of = [&](size_t n) {
+    const ir::Width width = access.argument_width(n);
+    return hoped_for_shape(analyses.plan.shape(access.arguments[n], width),
+                           analyses.likely_plan.shape(access.arguments[n], width));
+  };
+  const std::array shapes{shape_of(ir::base_argument), shape_of(ir::index_argument)};
+  if (!has_pattern(access, shapes[0], shapes[1])) return {};
+  return shapes;
+}
+
 void emit_memory_access(WarpState& warp, const ir::Instruction& instruction) {
-  // The ways below may split a lane's elements, but programs pass a flag and its value in one vector.
-  if (instruction.modifiers.synchronising && instruction.elements() > 1)
-    return warp.write_results(instruction, warp.delegate(instruction));
+  const auto shapes = address_pattern(warp.analyses, instruction);
+  const bool has_lane_loop =
+      exec::find_lane_loop(instruction) && std::ranges::all_of(instruction.results, [&](ir::Register reg) {
+        return warp.analyses.plan.shape(reg).is_varying();
+      });
+  if (!shapes && !has_lane_loop) return warp.write_results(instruction, warp.delegate(instruction));
 
   Builder& builder = warp.builder;
   Access access(warp, instruction);
   Join join(builder);
-  BasicBlock* const scattered = builder.add_block("scattered");
   BasicBlock* const delegated = builder.add_block("delegated");
-
-  Access likely = access;
-  const bool guessed = instruction.opcode != ir::Opcode::atomic && assume_likely_shapes(likely, scattered);
-  if (!emit_patterned_access(likely, join, guessed ? scattered : delegated)) builder.CreateBr(scattered);
-
-  if (scattered->hasNPredecessorsOrMore(1)) {
-    builder.SetInsertPoint(scattered);
-    if (!emit_scattered_access(access, join, delegated)) builder.CreateBr(delegated);
+  if (shapes) {
+    const Shaped base = assume_shape(warp, warp.argument(instruction, ir::base_argument), (*shapes)[0], delegated);
+    const Shaped index = assume_shape(warp, warp.argument(instruction, ir::index_argument), (*shapes)[1], delegated);
+    emit_patterned_access(access, base, index, join, delegated);
+  } else {
+    emit_scattered_access(access, join, delegated);
   }
   if (delegated->hasNPredecessorsOrMore(1)) {
     builder.SetInsertPoint(delegated);
-    join.add(warp.delegate(instruction));
+    join.add(warp.delegate(instruction, WarpState::Calls::rarely));
+  } else {
+    delegated->eraseFromParent();
   }
-  for (BasicBlock* const way : {scattered, delegated})
-    if (way->empty()) way->eraseFromParent();
   warp.write_results(instruction, join.finish());
 }
 

@@ -2,11 +2,11 @@
 
 #include "compiler/warp_state.h"
 
-// A memory access is emitted in up to three ways, each the fallback of the one before: vector operations, if its
-// addresses follow a pattern; a loop over its lanes; and the interpreter, which finds new ranges and reports faults.
+// A memory access is emitted as vector operations if its addresses follow a pattern, else as a loop over its lanes.
+// Where it misses its range it is delegated to the interpreter, which finds new ranges and reports faults.
 namespace stuntgpu::compiler {
 
-// What the ways share.
+// The arithmetic and the checks of one access's addresses, on scalars.
 class Access {
 public:
   Access(WarpState& warp, const ir::Instruction& instruction);
@@ -17,7 +17,6 @@ public:
   const ir::Space space;
   const unsigned elements, element_bytes, bytes;
   llvm::IntegerType* const element_type;
-  Shaped base, index;
 
   bool is_load() const { return instruction.opcode == ir::Opcode::load; }
   bool is_volatile() const { return instruction.modifiers.synchronising; }
@@ -27,16 +26,13 @@ public:
   // Whether every thread's address is aligned and in range, whatever it computes.
   bool is_always_valid() const;
 
-  // The address, as 64 bits, from the scalar parts; `displacement` is added where the sum may still wrap.
+  // The address, as 64 bits; `displacement` is added where the sum may still wrap.
   Value* address(Value* base, Value* index, uint64_t displacement = 0);
-  // Whether an access is aligned and its `span` bytes are in range.
-  Value* is_valid(Value* address, uint64_t span);
-  // The range that the access last touched, or for 32-bit addresses the end of their space.
-  Value* site_begin() { return site_field(offsetof(exec::Site, begin)); }
-  Value* site_end() { return site_field(offsetof(exec::Site, end)); }
-  Value* window_end();
+  // From the start of the range that the access last touched, or of its space if its addresses have 32 bits.
+  Value* offset_in_range(Value* address);
+  Value* range_size();
   // For local memory, the first lane's word.
-  Value* host_pointer(Value* address);
+  Value* host_pointer(Value* offset);
 
   // Between memory's elements and registers.
   Value* widen(Value* elements);
@@ -46,9 +42,12 @@ private:
   Value* site_field(size_t offset);
 };
 
-// These end by adding their results to `join`, in the registers' own shapes. Where they cannot go on they branch to
-// `fallback`. They return false, having emitted nothing of effect, for an access that is not theirs.
-bool emit_patterned_access(Access& access, Join& join, BasicBlock* fallback);
-bool emit_scattered_access(Access& access, Join& join, BasicBlock* fallback);
+// The shapes of an access's base and index with which it is emitted as vector operations, if it is.
+std::optional<std::array<ir::Shape, 2>> address_pattern(const Analyses& analyses, const ir::Instruction& access);
+
+bool has_pattern(const ir::Instruction& access, const ir::Shape& base, const ir::Shape& index);
+// These end by adding their results to `join`, in the registers' own shapes, or branch to `fallback`.
+void emit_scattered_access(Access& access, Join& join, BasicBlock* fallback);
+void emit_patterned_access(Access& access, const Shaped& base, const Shaped& index, Join& join, BasicBlock* fallback);
 
 } // namespace stuntgpu::compiler

@@ -6,6 +6,7 @@
 
 #include <fstream>
 #include <llvm-c/Core.h>
+#include <llvm-c/Support.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
@@ -14,18 +15,28 @@ namespace stuntgpu::compiler {
 namespace {
 
 // The code is vectorised and its loops are shaped already; this only tidies up, since users wait for it.
-constexpr const char* pipeline = "mem2reg,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,adce";
+// instcombine is left out: it rewrites masks into forms that are slow without mask registers.
+constexpr const char* pipeline = "mem2reg,early-cse,simplifycfg,adce";
+// Passes of the code generator that take their time and gain nothing here.
+constexpr std::array options{"stuntgpu-compile",
+                             "-disable-lsr",
+                             "-disable-post-ra",
+                             "-disable-machine-licm",
+                             "-disable-postra-machine-licm",
+                             "-disable-early-taildup",
+                             "-disable-tail-duplicate"};
 
 // LLVM's C interface is used for its light headers. What it allocates is left to the end of this short process.
 LLVMTargetMachineRef make_machine(const std::string& cpu) {
   host::initialise_target();
+  LLVMParseCommandLineOptions(options.size(), options.data(), "");
   const char* const triple = LLVMGetDefaultTargetTriple();
   LLVMTargetRef target = nullptr;
   char* error = nullptr;
   if (LLVMGetTargetFromTriple(triple, &target, &error)) throw std::runtime_error(error);
-  return LLVMCreateTargetMachine(target, triple, cpu.empty() ? LLVMGetHostCPUName() : cpu.c_str(),
-                                 cpu.empty() ? LLVMGetHostCPUFeatures() : "", LLVMCodeGenLevelDefault, LLVMRelocPIC,
-                                 LLVMCodeModelSmall);
+  const std::string features = host::adjust_features(cpu.empty() ? LLVMGetHostCPUFeatures() : "");
+  return LLVMCreateTargetMachine(target, triple, cpu.empty() ? LLVMGetHostCPUName() : cpu.c_str(), features.c_str(),
+                                 LLVMCodeGenLevelDefault, LLVMRelocPIC, LLVMCodeModelSmall);
 }
 
 llvm::Function& declare_entry_point(llvm::Module& module, unsigned vector_bits) {

@@ -1,5 +1,6 @@
 #include "compiler/builder.h"
 
+#include "compiler/x86.h"
 #include "ir/frame.h"
 
 #include <llvm/Analysis/VectorUtils.h>
@@ -9,6 +10,18 @@ namespace stuntgpu::compiler {
 
 using ir::Shape;
 using ir::Width;
+
+namespace {
+
+constexpr unsigned most_segments_in_scalars = 4;
+
+llvm::FunctionType* signature_of(llvm::Type* result, const Values& arguments) {
+  std::vector<llvm::Type*> types;
+  for (Value* const argument : arguments) types.push_back(argument->getType());
+  return llvm::FunctionType::get(result, types, false);
+}
+
+} // namespace
 
 Builder::Builder(llvm::Function& function, unsigned vector_bits)
     : IRBuilder(BasicBlock::Create(function.getContext(), "entry", &function)), function_(function),
@@ -45,7 +58,10 @@ Value* Builder::reshape(const Shaped& value, const Shape& shape) {
   const bool same_segments = shape.segment == value.shape.segment;
   if (value.width == Width::pred) {
     if (value.shape.bases() == 1) return CreateSExt(value.bases, type);
-    return same_segments ? value.bases : to_bits(pick(to_flags(value.bases), sources));
+    if (same_segments) return value.bases;
+    if (shape.segment < value.shape.segment && value.shape.bases() <= most_segments_in_scalars)
+      return widen_segments(value.bases, shape.bases());
+    return to_bits(to_flags(value.bases, sources));
   }
   Value* const bases = same_segments ? value.bases : pick(value.bases, sources);
   llvm::Constant* const difference = constants(type->getScalarType(), differences);
@@ -59,7 +75,7 @@ Value* Builder::bases_of(Value* lanes, const Shape& shape, Width width) {
     firsts.push_back(int(lane));
     offsets.push_back(shape.offsets[lane]);
   }
-  if (width == Width::pred) return shape.is_varying() ? lanes : to_bits(pick(to_flags(lanes), firsts));
+  if (width == Width::pred) return shape.is_varying() ? lanes : to_bits(to_flags(lanes, firsts));
   return CreateSub(shape.is_varying() ? lanes : pick(lanes, firsts), constants(getIntNTy(bits_in(width)), offsets));
 }
 
@@ -67,12 +83,52 @@ Value* Builder::base(const Shaped& value, unsigned lane) {
   return pick(value.bases, {int(lane / value.shape.segment)});
 }
 
-Value* Builder::to_flags(Value* bits) {
-  return CreateBitCast(bits, repeated(getInt1Ty(), bits->getType()->getIntegerBitWidth()));
+Value* Builder::value_in_lane(const Shaped& value, Value* lane) {
+  if (flatten(value.shape, value.width).segment == warp_size) return reshape(value, Shape::uniform());
+  return CreateExtractElement(all_lanes(value), lane);
 }
 
-Value* Builder::to_bits(Value* flags) {
-  return CreateBitCast(flags, getIntNTy(flags->getType()->getPrimitiveSizeInBits()));
+// Repeats each bit until there are `count`.
+Value* Builder::widen_segments(Value* bits, unsigned count) {
+  const unsigned given = bits->getType()->getIntegerBitWidth(), repeats = count / given;
+  llvm::Type* const type = getIntNTy(count);
+  Value* const wide = CreateZExt(bits, type);
+  Value* lowest_bits = CreateAnd(wide, 1);
+  for (uint64_t n = 1; n < given; ++n)
+    lowest_bits = CreateOr(lowest_bits, CreateShl(CreateAnd(wide, uint64_t{1} << n), n * (repeats - 1)));
+  return CreateSub(CreateShl(lowest_bits, repeats), lowest_bits);
+}
+
+// In another block, keeping the words in registers would cost more than making them again.
+Value* Builder::known_signs(Value* bits) const {
+  auto* const words = llvm::dyn_cast_or_null<llvm::Instruction>(signs_of_bits_.lookup(bits));
+  return words && words->getParent() == GetInsertBlock() ? words : nullptr;
+}
+
+Value* Builder::to_flags(Value* bits) {
+  if (Value* const words = known_signs(bits)) return CreateIsNeg(words);
+  const unsigned count = bits->getType()->getIntegerBitWidth();
+  return count == 1 ? bits : to_flags(bits, llvm::createSequentialMask(0, count, 0));
+}
+
+Value* Builder::to_flags(Value* bits, llvm::ArrayRef<int> places) {
+  if (places.size() == 1) return CreateTrunc(CreateLShr(bits, places[0]), getInt1Ty());
+  return host::to_flags(*this, bits, places);
+}
+
+Value* Builder::from_signs(Value* words) {
+  if (!words->getType()->isVectorTy()) return CreateIsNeg(words);
+  Value* const bits = host::from_signs(*this, words);
+  signs_of_bits_[bits] = words;
+  return bits;
+}
+
+Value* Builder::has_none(Value* words, uint32_t bits) {
+  const unsigned count = vector_bits_ / 32;
+  Values parts;
+  for (unsigned first = 0; first < warp_size; first += count)
+    parts.push_back(pick(words, llvm::createSequentialMask(first, count, 0)));
+  return CreateIsNull(CreateBitCast(CreateAnd(CreateOr(parts), bits), getIntNTy(vector_bits_)));
 }
 
 Value* Builder::pick(Value* vector, llvm::ArrayRef<int> indices) {
@@ -92,11 +148,46 @@ Value* Builder::at(Value* pointer, Value* index, uint64_t stride) {
   return CreateGEP(llvm::ArrayType::get(getInt8Ty(), stride), pointer, CreateZExt(index, getInt64Ty()));
 }
 
+void Builder::prefetch(Value* pointer) {
+  constexpr unsigned to_read = 0, into_all_levels = 3, as_data = 1;
+  CreateIntrinsic(llvm::Intrinsic::prefetch, {getPtrTy()},
+                  {pointer, getInt32(to_read), getInt32(into_all_levels), getInt32(as_data)});
+}
+
 Value* Builder::variable(llvm::Type* type) {
   BasicBlock& entry = function_.getEntryBlock();
   llvm::AllocaInst* const room = IRBuilder<>(&entry, entry.begin()).CreateAlloca(type);
   room->setAlignment(llvm::Align(ir::frame_alignment));
   return room;
+}
+
+Value* Builder::variable(Value* initial) {
+  Value* const room = variable(initial->getType());
+  CreateStore(initial, room);
+  return room;
+}
+
+Value* Builder::call(Value* function, llvm::Type* result, const Values& arguments) {
+  return CreateCall(signature_of(result, arguments), function, arguments);
+}
+
+Value* Builder::call_keeping_registers(Value* function, llvm::Type* result, Values arguments) {
+  constexpr auto convention = llvm::CallingConv::PreserveAll;
+  arguments.push_back(function);
+  llvm::FunctionType* const signature = signature_of(result, arguments);
+  llvm::Function*& go_between = go_betweens_[signature];
+  if (!go_between) {
+    go_between = llvm::Function::Create(signature, llvm::Function::InternalLinkage, "rare_call", function_.getParent());
+    go_between->setCallingConv(convention);
+    go_between->setDoesNotThrow();
+    Values passed;
+    for (unsigned n = 0; n + 1 < arguments.size(); ++n) passed.push_back(go_between->getArg(n));
+    Builder body(*go_between, vector_bits_);
+    body.CreateRet(body.call(go_between->getArg(passed.size()), result, passed));
+  }
+  llvm::CallInst* const made = CreateCall(go_between, arguments);
+  made->setCallingConv(convention);
+  return made;
 }
 
 BasicBlock* Builder::add_block(const llvm::Twine& name) { return BasicBlock::Create(getContext(), name, &function_); }

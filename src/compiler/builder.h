@@ -38,12 +38,25 @@ public:
   // The opposite: the bases of 32 values that are known to have the shape.
   Value* bases_of(Value* lanes, const ir::Shape& shape, ir::Width width);
   Value* base(const Shaped& value, unsigned lane);
+  // Not for predicates.
+  Value* value_in_lane(const Shaped& value, Value* lane);
 
   // Between the bits of an integer and a vector of i1.
   Value* to_flags(Value* bits);
-  Value* to_bits(Value* flags);
+  // Flag n is the bit that `places[n]` names.
+  Value* to_flags(Value* bits, llvm::ArrayRef<int> places);
+  Value* to_bits(Value* flags) { return from_signs(CreateSExt(flags, flags->getType()->getWithNewBitWidth(32))); }
+  // The same for words of all ones or all zeros, which is what a comparison gives without mask registers.
+  Value* from_signs(Value* words);
+  // The words that these bits were just made from, or null.
+  Value* known_signs(Value* bits) const;
+  // Whether none of a warp's words has any of these bits.
+  Value* has_none(Value* words, uint32_t bits);
   Value* is_full(Value* mask) { return CreateICmpEQ(mask, getInt32(~0U)); }
   Value* lowest_lane(Value* mask) { return CreateBinaryIntrinsic(llvm::Intrinsic::cttz, mask, getTrue()); }
+  Value* highest_lane(Value* mask) {
+    return CreateXor(CreateBinaryIntrinsic(llvm::Intrinsic::ctlz, mask, getTrue()), warp_size - 1);
+  }
 
   // These take scalars for vectors of one element.
   Value* pick(Value* vector, llvm::ArrayRef<int> indices);
@@ -51,17 +64,26 @@ public:
 
   Value* at(Value* pointer, uint64_t bytes) { return CreateConstGEP1_64(getInt8Ty(), pointer, bytes); }
   Value* at(Value* pointer, Value* index, uint64_t stride);
+  void prefetch(Value* pointer);
   Value* variable(llvm::Type* type);
+  Value* variable(Value* initial);
   Value* get(Value* variable) {
     return CreateLoad(llvm::cast<llvm::AllocaInst>(variable)->getAllocatedType(), variable);
   }
+
+  Value* call(Value* function, llvm::Type* result, const Values& arguments);
+  Value* call_keeping_registers(Value* function, llvm::Type* result, Values arguments);
 
   BasicBlock* add_block(const llvm::Twine& name = "");
   // Goes on in a new block if the condition holds, which it nearly always does.
   void expect(Value* condition, BasicBlock* otherwise);
 
 private:
+  Value* widen_segments(Value* bits, unsigned count);
+
   llvm::Function& function_;
+  llvm::DenseMap<llvm::FunctionType*, llvm::Function*> go_betweens_;
+  llvm::DenseMap<Value*, Value*> signs_of_bits_;
   unsigned vector_bits_;
 };
 

@@ -10,6 +10,7 @@ void emit_memory_access(WarpState& warp, const ir::Instruction& instruction);
 void emit_other(WarpState& warp, const ir::Instruction& instruction);
 
 // The operation on bases, which are integers whatever the type; null if it is better delegated.
+Value* emit_operation(Builder& builder, const ir::Instruction& instruction, const Values& arguments);
 Value* emit_integer_operation(Builder& builder, const ir::Instruction& instruction, const Values& arguments);
 Value* emit_float_operation(Builder& builder, const ir::Instruction& instruction, const Values& arguments);
 Value* emit_conversion(Builder& builder, const ir::Instruction& instruction, Value* argument);

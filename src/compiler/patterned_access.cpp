@@ -9,8 +9,12 @@ namespace {
 
 using ir::Space;
 
-// A gather does better than loading more than this many elements for each one that is wanted.
+// Loading lane by lane does better than loading more than this many elements for each one that is wanted.
 constexpr uint64_t most_waste = 4;
+
+// Warps and blocks run in order, so the next ones want what lies ahead. The host's own prefetcher loses track of that
+// in the rows of a tile, and in a loop that strides over the grid.
+constexpr uint64_t prefetch_distance = 512, cache_line = 64, longest_prefetched_span = 8 * cache_line;
 
 struct Segment {
   unsigned first_lane = 0;
@@ -22,93 +26,127 @@ struct Segment {
   Value* pointer = nullptr;
 };
 
-int64_t signed_distance(const Shaped& value, unsigned from, unsigned to) {
-  return llvm::SignExtend64(value.shape.offsets[to] - value.shape.offsets[from], bits_in(value.width));
+int64_t signed_distance(const ir::Shape& shape, unsigned bits, unsigned from, unsigned to) {
+  return llvm::SignExtend64(shape.offsets[to] - shape.offsets[from], bits);
 }
 
-std::optional<Segment> find_pattern(const Access& access, unsigned first, unsigned lanes) {
+std::optional<Segment> find_segment(const ir::Instruction& access, const ir::Shape& base, const ir::Shape& index,
+                                    unsigned first, unsigned lanes) {
+  const unsigned element_bytes = size_of(access.type), bytes = element_bytes * access.elements();
+  const unsigned base_bits = bits_in(access.argument_width(ir::base_argument));
   std::vector<int64_t> indices, distances;
-  for (unsigned lane = first; lane < first + lanes; ++lane)
-    indices.push_back(signed_distance(access.index, first, lane));
+  for (unsigned lane = first; lane < first + lanes; ++lane) indices.push_back(signed_distance(index, 32, first, lane));
   const auto [lowest_index, highest_index] = std::ranges::minmax(indices);
   for (unsigned n = 0; n < lanes; ++n)
-    distances.push_back(signed_distance(access.base, first, first + n) +
-                        (indices[n] - lowest_index) * access.instruction.scale);
+    distances.push_back(signed_distance(base, base_bits, first, first + n) +
+                        (indices[n] - lowest_index) * access.scale);
   const auto [lowest, highest] = std::ranges::minmax(distances);
-  if (uint64_t(highest) - lowest > exec::Site::widest_access - access.bytes) return {};
+  if (uint64_t(highest) - lowest > exec::shared_margin - bytes) return {};
 
   Segment segment{.first_lane = first,
-                  .displacement = access.base.shape.offsets[first] + lowest,
-                  .first_index = uint32_t(access.index.shape.offsets[first] + lowest_index),
+                  .displacement = base.offsets[first] + lowest,
+                  .first_index = uint32_t(index.offsets[first] + lowest_index),
                   .index_range = uint32_t(highest_index - lowest_index),
-                  .span = uint64_t(highest - lowest) + access.bytes};
+                  .span = uint64_t(highest - lowest) + bytes};
   for (const int64_t distance : distances) {
-    if ((distance - lowest) % access.bytes != 0) return {};
-    segment.elements.push_back(int((distance - lowest) / access.element_bytes));
+    if ((distance - lowest) % bytes != 0) return {};
+    segment.elements.push_back(int((distance - lowest) / element_bytes));
   }
   return segment;
 }
 
 // Whether the lanes write every byte of the span once.
-bool is_dense(const Access& access, const Segment& segment) {
+bool is_dense(const Segment& segment, unsigned bytes) {
   std::vector<int> sorted = segment.elements;
   std::ranges::sort(sorted);
-  return segment.span == sorted.size() * access.bytes && std::ranges::adjacent_find(sorted) == sorted.end();
+  return segment.span == sorted.size() * bytes && std::ranges::adjacent_find(sorted) == sorted.end();
+}
+
+bool is_one_place(const Segment& segment, unsigned bytes) {
+  return segment.elements.size() == warp_size && segment.span == bytes;
+}
+
+bool is_suitable(const ir::Instruction& access, const Segment& segment) {
+  const unsigned element_bytes = size_of(access.type), bytes = element_bytes * access.elements();
+  if (access.modifiers.space == Space::local)
+    return is_one_place(segment, bytes) && element_bytes >= exec::local_word_bytes;
+  return access.opcode == ir::Opcode::load || is_one_place(segment, bytes) || is_dense(segment, bytes);
+}
+
+// None if the access has no pattern.
+std::vector<Segment> find_segments(const ir::Instruction& access, const ir::Shape& base, const ir::Shape& index) {
+  const unsigned lanes = std::min(base.segment, index.segment);
+  if (access.opcode == ir::Opcode::atomic || lanes < ir::shortest_addressed_segment) return {};
+  std::vector<Segment> segments;
+  for (unsigned first = 0; first < warp_size; first += lanes) {
+    std::optional<Segment> segment = find_segment(access, base, index, first, lanes);
+    if (!segment || !is_suitable(access, *segment)) return {};
+    segments.push_back(std::move(*segment));
+  }
+  return segments;
 }
 
 class PatternedAccess {
 public:
-  PatternedAccess(Access& access, Join& join, BasicBlock* fallback)
-      : access_(access), builder_(access.builder), warp_(access.warp), join_(join), fallback_(fallback),
-        lanes_(std::min(access.base.shape.segment, access.index.shape.segment)) {}
+  PatternedAccess(Access& access, const Shaped& base, const Shaped& index, Join& join, BasicBlock* fallback)
+      : access_(access), builder_(access.builder), warp_(access.warp), base_(base), index_(index), join_(join),
+        fallback_(fallback), lanes_(std::min(base.shape.segment, index.shape.segment)),
+        segments_(find_segments(access.instruction, base.shape, index.shape)) {}
 
-  bool emit() {
-    if (access_.instruction.opcode == ir::Opcode::atomic || lanes_ < ir::shortest_addressed_segment) return false;
-    for (unsigned first = 0; first < warp_size; first += lanes_) {
-      std::optional<Segment> segment = find_pattern(access_, first, lanes_);
-      if (!segment || !is_suitable(*segment)) return false;
-      segments_.push_back(std::move(*segment));
-    }
+  void emit() {
     locate();
+    if (is_wide(access_.space)) prefetch();
     if (access_.space == Space::local)
       access_rows();
     else if (access_.is_load())
       load();
+    else if (is_one_place(segments_[0], access_.bytes))
+      store_last_lane();
     else
       store();
-    return true;
   }
 
 private:
-  bool is_suitable(const Segment& segment) const {
-    if (access_.space == Space::local)
-      return lanes_ == warp_size && segment.span == access_.bytes && access_.element_bytes >= exec::local_word_bytes;
-    return access_.is_load() || is_dense(access_, segment);
+  // How far the lowest index may still grow before the highest wraps.
+  Value* index_headroom(Value* lowest, uint32_t range) {
+    if (range == 0 || separate(index_.shape, ir::Width::b32)) return builder_.getInt64(0);
+    const bool is_signed = access_.instruction.modifiers.signed_index;
+    Value* const limit = builder_.getInt64((is_signed ? INT32_MAX : int64_t{UINT32_MAX}) - range);
+    return builder_.CreateAnd(builder_.CreateSub(limit, builder_.CreateIntCast(lowest, limit->getType(), is_signed)),
+                              high_bits);
   }
 
-  Value* index_does_not_wrap(Value* lowest, uint32_t range) {
-    if (range == 0 || separate(access_.index.shape, ir::Width::b32)) return builder_.getTrue();
-    if (access_.instruction.modifiers.signed_index && range <= INT32_MAX)
-      return builder_.CreateICmpSLE(lowest, builder_.getInt32(INT32_MAX - range));
-    return access_.instruction.modifiers.signed_index ? builder_.getFalse()
-                                                      : builder_.CreateICmpULE(lowest, builder_.getInt32(~range));
-  }
+  // The room before and behind each span, taken together, has a high bit if any is negative, and a low one if any span
+  // is misaligned. Two high bits also catch a difference that overflowed.
+  static constexpr uint64_t high_bits = uint64_t{3} << 62;
 
   void locate() {
-    Values addresses, checks;
+    Values offsets;
+    Value* rooms = builder_.getInt64(0);
     for (const Segment& segment : segments_) {
       Value* const index =
-          builder_.CreateAdd(builder_.base(access_.index, segment.first_lane), builder_.getInt32(segment.first_index));
-      addresses.push_back(
-          access_.address(builder_.base(access_.base, segment.first_lane), index, segment.displacement));
-      checks.push_back(index_does_not_wrap(index, segment.index_range));
-      checks.push_back(access_.is_valid(addresses.back(), segment.span));
+          builder_.CreateAdd(builder_.base(index_, segment.first_lane), builder_.getInt32(segment.first_index));
+      Value* const address = access_.address(builder_.base(base_, segment.first_lane), index, segment.displacement);
+      offsets.push_back(access_.offset_in_range(address));
+      Value* const last_start = builder_.CreateSub(access_.range_size(), builder_.getInt64(segment.span));
+      rooms = builder_.CreateOr({offsets.back(), builder_.CreateSub(last_start, offsets.back()),
+                                 index_headroom(index, segment.index_range), rooms});
     }
     // With one segment some lane is active, so the span lies within the margin of a valid address.
     const bool has_margin = access_.space == Space::shared || segments_[0].span == access_.bytes;
-    if (!(access_.is_always_valid() && lanes_ == warp_size && has_margin))
-      builder_.expect(builder_.CreateFreeze(builder_.CreateAnd(checks)), fallback_);
-    for (size_t n = 0; n < segments_.size(); ++n) segments_[n].pointer = access_.host_pointer(addresses[n]);
+    if (!(access_.is_always_valid() && lanes_ == warp_size && has_margin)) {
+      Value* const faults = builder_.CreateAnd(builder_.CreateFreeze(rooms), high_bits | (access_.bytes - 1));
+      builder_.expect(builder_.CreateIsNull(faults), fallback_);
+    }
+    for (size_t n = 0; n < segments_.size(); ++n) segments_[n].pointer = access_.host_pointer(offsets[n]);
+  }
+
+  void prefetch() {
+    for (const Segment& segment : segments_) {
+      if (segment.span == access_.bytes || segment.span > longest_prefetched_span) continue;
+      for (uint64_t line = 0; line < segment.span; line += cache_line)
+        builder_.prefetch(builder_.at(segment.pointer, prefetch_distance + line));
+    }
   }
 
   llvm::Align alignment() const { return llvm::Align(access_.element_bytes); }
@@ -127,15 +165,15 @@ private:
       if (!whole) whole = read(segment.pointer, segment.span / access_.element_bytes);
       return builder_.pick(whole, places);
     }
-    Value* const offsets =
-        builder_.constants(builder_.getInt32Ty(), std::vector<uint64_t>(places.begin(), places.end()));
-    return builder_.CreateMaskedGather(builder_.repeated(access_.element_type, lanes_),
-                                       builder_.CreateGEP(access_.element_type, segment.pointer, offsets), alignment());
+    Values each;
+    for (const uint64_t place : places)
+      each.push_back(read(builder_.at(segment.pointer, place * access_.element_bytes), 1));
+    return builder_.concatenate(each);
   }
 
   void load() {
     // Runs of lanes that share an address read it once, and broadcast.
-    const ir::Shape flat = join(flatten(access_.base.shape, access_.base.width), access_.index.shape, ir::Width::b32);
+    const ir::Shape flat = join(flatten(base_.shape, base_.width), index_.shape, ir::Width::b32);
     const ir::Shape shape = flat.segment >= ir::shortest_addressed_segment ? flat : ir::Shape::varying();
     const ir::Width width = width_of(access_.instruction.type);
     Values wholes(segments_.size()), results;
@@ -156,6 +194,17 @@ private:
 
   Value* stored_value(unsigned element) {
     return access_.narrow(builder_.all_lanes(warp_.argument(access_.instruction, ir::first_value_argument + element)));
+  }
+
+  void store_last_lane() {
+    for (unsigned element = 0; element < access_.elements; ++element) {
+      const Shaped value = warp_.argument(access_.instruction, ir::first_value_argument + element);
+      Value* const last = builder_.value_in_lane(value, builder_.highest_lane(warp_.mask()));
+      builder_.CreateAlignedStore(access_.narrow(last),
+                                  builder_.at(segments_[0].pointer, uint64_t{element} * access_.element_bytes),
+                                  alignment(), access_.is_volatile());
+    }
+    join_.add({});
   }
 
   struct Write {
@@ -201,7 +250,7 @@ private:
 
     builder_.SetInsertPoint(partial);
     for (const Write& each : writes) {
-      Value* const flags = builder_.pick(builder_.to_flags(warp_.mask()), each.lanes);
+      Value* const flags = builder_.to_flags(warp_.mask(), each.lanes);
       if (access_.is_private()) {
         Value* const old = builder_.CreateAlignedLoad(each.data->getType(), each.pointer, llvm::Align(1));
         write(builder_.CreateSelect(flags, each.data, old), each.pointer);
@@ -243,6 +292,7 @@ private:
   Access& access_;
   Builder& builder_;
   WarpState& warp_;
+  const Shaped &base_, &index_;
   Join& join_;
   BasicBlock* fallback_;
   const unsigned lanes_; // in each segment
@@ -251,8 +301,12 @@ private:
 
 } // namespace
 
-bool emit_patterned_access(Access& access, Join& join, BasicBlock* fallback) {
-  return PatternedAccess(access, join, fallback).emit();
+bool has_pattern(const ir::Instruction& access, const ir::Shape& base, const ir::Shape& index) {
+  return !find_segments(access, base, index).empty();
+}
+
+void emit_patterned_access(Access& access, const Shaped& base, const Shaped& index, Join& join, BasicBlock* fallback) {
+  PatternedAccess(access, base, index, join, fallback).emit();
 }
 
 } // namespace stuntgpu::compiler

@@ -24,17 +24,13 @@ Value* select(Builder& builder, ir::Type type, Value* condition, Value* a, Value
   return builder.CreateOr(builder.CreateAnd(condition, a), builder.CreateAnd(builder.CreateNot(condition), b));
 }
 
-Value* operate(Builder& builder, const ir::Instruction& instruction, const Values& arguments) {
-  switch (instruction.opcode) {
-  case Opcode::mov: return arguments[0];
-  case Opcode::select: return select(builder, instruction.type, arguments[0], arguments[1], arguments[2]);
-  case Opcode::compare: return builder.to_bits(compare(builder, instruction, arguments[0], arguments[1]));
-  case Opcode::convert: return emit_conversion(builder, instruction, arguments[0]);
-  default:
-    if (is_float(instruction.type) || instruction.opcode == Opcode::canonical_nan)
-      return emit_float_operation(builder, instruction, arguments);
-    return emit_integer_operation(builder, instruction, arguments);
-  }
+// Comparisons that are combined are turned into bits once, at the end.
+Value* combine_signs(Builder& builder, const ir::Instruction& instruction, const Values& arguments) {
+  if (instruction.type != ir::Type::pred || arguments.size() != 2) return nullptr;
+  Values signs{builder.known_signs(arguments[0]), builder.known_signs(arguments[1])};
+  if (signs[0] && instruction.arguments[1] == ir::Operand::constant(1))
+    signs[1] = llvm::Constant::getAllOnesValue(signs[0]->getType());
+  return signs[0] && signs[1] ? builder.from_signs(emit_integer_operation(builder, instruction, signs)) : nullptr;
 }
 
 // Whether lane l of each segment holds the segment's first value plus l, with no wrap in between.
@@ -70,6 +66,20 @@ Value* compare_with_limit(WarpState& warp, const ir::Instruction& instruction) {
 
 } // namespace
 
+Value* emit_operation(Builder& builder, const ir::Instruction& instruction, const Values& arguments) {
+  if (Value* const combined = combine_signs(builder, instruction, arguments)) return combined;
+  switch (instruction.opcode) {
+  case Opcode::mov: return arguments[0];
+  case Opcode::select: return select(builder, instruction.type, arguments[0], arguments[1], arguments[2]);
+  case Opcode::compare: return builder.to_bits(compare(builder, instruction, arguments[0], arguments[1]));
+  case Opcode::convert: return emit_conversion(builder, instruction, arguments[0]);
+  default:
+    if (is_float(instruction.type) || instruction.opcode == Opcode::canonical_nan)
+      return emit_float_operation(builder, instruction, arguments);
+    return emit_integer_operation(builder, instruction, arguments);
+  }
+}
+
 void emit_pure(WarpState& warp, const ir::Instruction& instruction) {
   const ir::Register result = instruction.results[0];
   const ir::Width width = warp.analyses.graph.registers[result];
@@ -78,11 +88,14 @@ void emit_pure(WarpState& warp, const ir::Instruction& instruction) {
 
   Builder& builder = warp.builder;
   const ir::Rule rule = find_rule(instruction, warp.analyses.plan.argument_shapes(instruction));
+  std::vector<Shaped> given;
   Values arguments;
-  for (const ir::Shape& shape : rule.arguments)
-    arguments.push_back(builder.reshape(warp.argument(instruction, arguments.size()), shape));
-  Value* bases = operate(builder, instruction, arguments);
-  if (!bases) bases = builder.bases_of(warp.delegate_pure(instruction), rule.result, width);
+  for (const ir::Shape& shape : rule.arguments) {
+    given.push_back(warp.argument(instruction, given.size()));
+    arguments.push_back(builder.reshape(given.back(), shape));
+  }
+  Value* bases = emit_operation(builder, instruction, arguments);
+  if (!bases) bases = builder.bases_of(warp.delegate_pure(instruction, given), rule.result, width);
   warp.write(result, {bases, rule.result, width});
 }
 

@@ -1,188 +1,158 @@
-// Accesses with arbitrary addresses: one check for the warp, then a tight loop over the active lanes. That costs little
-// for a sparse mask, and beats the gather instructions of AMD's CPUs and of Intel's that have the Downfall microcode.
-#include "compiler/scattered_addresses.h"
+// Accesses with arbitrary addresses: one check for the warp here, then the runtime's loop over the lanes. That beats
+// the gather instructions of AMD's CPUs and of Intel's that have the Downfall microcode, and is quick to compile.
+#include "compiler/access.h"
 
-#include <llvm/Transforms/Utils/LowerAtomic.h>
+#include <llvm/Analysis/VectorUtils.h>
 
 namespace stuntgpu::compiler {
 namespace {
 
-using Update = llvm::AtomicRMWInst::BinOp;
+using ir::Space;
+namespace intrinsic = llvm::Intrinsic;
 
-std::optional<Update> find_update(const ir::Instruction& atomic) {
-  if (!is_integer(atomic.type) || size_of(atomic.type) < 4 || atomic.elements() != 1) return {};
-  switch (atomic.modifiers.atomic) {
-  case ir::Atomic::add: return Update::Add;
-  case ir::Atomic::min: return is_signed(atomic.type) ? Update::Min : Update::UMin;
-  case ir::Atomic::max: return is_signed(atomic.type) ? Update::Max : Update::UMax;
-  case ir::Atomic::bit_and: return Update::And;
-  case ir::Atomic::bit_or: return Update::Or;
-  case ir::Atomic::bit_xor: return Update::Xor;
-  case ir::Atomic::exchange: return Update::Xchg;
-  default: return {};
-  }
-}
+// Each active lane's access starts at `pointer + offsets[lane]`.
+struct HostAddresses {
+  Value* pointer;
+  Value* offsets; // of 32 bits, which do not reach the whole of a very large range
+};
 
-class ScatteredAccess {
+class LaneLocator {
 public:
-  explicit ScatteredAccess(Access& access)
-      : access_(access), builder_(access.builder), warp_(access.warp), instruction_(access.instruction),
-        is_atomic_(instruction_.opcode == ir::Opcode::atomic),
-        piece_bytes_(access.space == ir::Space::local ? std::min(access.element_bytes, exec::local_word_bytes)
-                                                      : access.element_bytes) {}
+  LaneLocator(Access& access, BasicBlock* fallback)
+      : access_(access), builder_(access.builder), base_(access.warp.argument(access.instruction, ir::base_argument)),
+        index_(access.warp.argument(access.instruction, ir::index_argument)), fallback_(fallback) {}
 
-  bool is_suitable() const {
-    if (is_atomic_) return find_update(instruction_) && access_.space != ir::Space::local;
-    return std::ranges::all_of(instruction_.results,
-                               [&](ir::Register r) { return warp_.analyses.plan.shape(r).is_varying(); });
-  }
-
-  Values emit(BasicBlock* fallback) {
-    if (is_atomic_ && can_combine_lanes()) return update_once(fallback);
-    addresses_ = locate_lanes(access_, fallback);
-    const LaneReader offset_of = spill(addresses_.offsets, ir::base_argument);
-    for (size_t n = ir::first_value_argument; n < instruction_.arguments.size(); ++n) values_.push_back(reader_of(n));
-    for_each_lane([&](Value* lane) {
-      Value* const pointer =
-          builder_.CreateGEP(builder_.getIntNTy(8 * addresses_.scale), addresses_.pointer, offset_of(lane));
-      for (unsigned element = 0; element < access_.elements; ++element) access_element(pointer, element, lane);
-    });
-
-    Values results;
-    llvm::Type* const type = builder_.repeated(access_.element_type, warp_size);
-    for (size_t n = 0; n < instruction_.results.size(); ++n)
-      results.push_back(
-          access_.widen(builder_.CreateAlignedLoad(type, result_slot(n), llvm::Align(ir::frame_alignment))));
-    return results;
+  HostAddresses locate() {
+    if (!is_wide(access_.space)) return in_window();
+    const uint64_t scale = access_.instruction.scale;
+    const bool is_array = access_.is_indexed() && scale <= INT16_MAX && scale % access_.bytes == 0 &&
+                          flatten(base_.shape, ir::Width::b64).segment == warp_size;
+    return is_array ? in_array() : anywhere();
   }
 
 private:
-  using LaneReader = std::function<Value*(Value* lane)>;
-
-  LaneReader spill(Value* lanes, size_t n) {
-    Value* const slot = warp_.scratch(n);
-    builder_.CreateAlignedStore(lanes, slot, llvm::Align(ir::frame_alignment));
-    return [this, slot, type = lanes->getType()->getScalarType()](Value* lane) -> Value* {
-      return builder_.CreateLoad(type, builder_.at(slot, lane, type->getIntegerBitWidth() / 8));
-    };
+  Value* splat(Value* scalar) { return builder_.CreateVectorSplat(warp_size, scalar); }
+  Value* to_words(Value* value) { return builder_.CreateTrunc(value, value->getType()->getWithNewBitWidth(32)); }
+  Value* at_least(Value* value, int64_t bound) {
+    return builder_.CreateBinaryIntrinsic(intrinsic::smax, value, builder_.getInt64(bound));
+  }
+  Value* at_most(Value* value, int64_t bound) {
+    return builder_.CreateBinaryIntrinsic(intrinsic::smin, value, builder_.getInt64(bound));
   }
 
-  LaneReader reader_of(size_t argument) {
-    const Shaped value = warp_.argument(instruction_, argument);
-    if (Value* const same = scalar_of(value)) return [same](Value*) { return same; };
-    return spill(builder_.all_lanes(value), argument);
+  // Goes on if no active lane has any of these bits.
+  void require_none(Value* words, uint32_t bits) {
+    if (Value* const mask = access_.warp.mask(); builder_.is_full(mask) != builder_.getTrue())
+      words = builder_.CreateSelect(builder_.to_flags(mask), words, llvm::Constant::getNullValue(words->getType()));
+    builder_.expect(builder_.CreateFreeze(builder_.has_none(words, bits)), fallback_);
   }
 
-  Value* result_slot(size_t n) { return warp_.scratch(instruction_.arguments.size() + n); }
+  // Has one of two high bits unless the offset is in the range, and a low bit unless it is aligned.
+  Value* rooms(Value* offsets) {
+    Value* const size = at_most(access_.range_size(), int64_t{1} << 30);
+    Value* const last = to_words(builder_.CreateSub(size, builder_.getInt64(access_.bytes)));
+    return builder_.CreateOr(offsets, builder_.CreateSub(splat(last), offsets));
+  }
+  uint32_t fault_bits() const { return uint32_t{3} << 30 | (access_.bytes - 1); }
 
-  void for_each_lane(const std::function<void(Value*)>& visit) {
-    BasicBlock* const before = builder_.GetInsertBlock();
-    BasicBlock *const loop = builder_.add_block("lane"), *const done = builder_.add_block();
-    Value* const active = builder_.CreateZExt(warp_.mask(), builder_.getInt64Ty());
-    builder_.CreateBr(loop);
+  Value* plus(Value* lanes, Value* scalar) { return builder_.CreateAdd(lanes, splat(scalar)); }
 
-    builder_.SetInsertPoint(loop);
-    llvm::PHINode* const lanes = builder_.CreatePHI(builder_.getInt64Ty(), 2);
-    visit(builder_.lowest_lane(lanes));
-    Value* const rest = builder_.CreateAnd(lanes, builder_.CreateSub(lanes, builder_.getInt64(1)));
-    lanes->addIncoming(active, before);
-    lanes->addIncoming(rest, loop);
-    builder_.CreateCondBr(builder_.CreateIsNull(rest), done, loop);
-    builder_.SetInsertPoint(done);
+  HostAddresses in_window() {
+    Value* const offsets =
+        plus(builder_.CreateFreeze(builder_.all_lanes(base_)), builder_.getInt32(access_.instruction.immediate));
+    if (!access_.is_always_valid()) require_none(rooms(offsets), fault_bits());
+    Value* const start = access_.host_pointer(builder_.getInt64(0));
+    if (access_.space != Space::local) return {start, offsets};
+
+    std::array<uint64_t, warp_size> columns;
+    for (unsigned lane = 0; lane < warp_size; ++lane) columns[lane] = lane * exec::local_word_bytes;
+    const bool has_whole_words = access_.bytes >= exec::local_word_bytes;
+    Value* const within_word = builder_.CreateAnd(offsets, has_whole_words ? 0 : exec::local_word_bytes - 1);
+    Value* const rows = builder_.CreateShl(builder_.CreateXor(offsets, within_word), llvm::Log2_32(warp_size));
+    return {start, builder_.CreateOr({rows, builder_.constants(builder_.getInt32Ty(), columns), within_word})};
   }
 
-  void access_element(Value* pointer, unsigned element, Value* lane) {
-    Value* result = nullptr;
-    if (access_.is_load())
-      result = load(pointer, element);
-    else if (is_atomic_)
-      result = update(pointer, values_[0](lane));
-    else
-      store(pointer, element, values_[element](lane));
-    if (!instruction_.results.empty())
-      builder_.CreateStore(result, builder_.at(result_slot(element), lane, access_.element_bytes));
-  }
-
-  Value* piece_at(Value* pointer, unsigned offset) {
-    return builder_.at(pointer, access_.space == ir::Space::local ? exec::interleaved_offset(offset) : offset);
-  }
-
-  Value* load(Value* pointer, unsigned element) {
-    Value* value = llvm::Constant::getNullValue(access_.element_type);
-    for (uint64_t done = 0; done < access_.element_bytes; done += piece_bytes_) {
-      Value* const piece =
-          builder_.CreateLoad(builder_.getIntNTy(8 * piece_bytes_),
-                              piece_at(pointer, element * access_.element_bytes + done), access_.is_volatile());
-      value = builder_.CreateOr(builder_.CreateShl(builder_.CreateZExt(piece, access_.element_type), 8 * done), value);
+  HostAddresses anywhere() {
+    Value* wide =
+        plus(builder_.all_lanes(base_), access_.offset_in_range(builder_.getInt64(access_.instruction.immediate)));
+    if (access_.is_indexed()) {
+      Value* const indices = builder_.CreateIntCast(builder_.all_lanes(index_), wide->getType(),
+                                                    access_.instruction.modifiers.signed_index);
+      wide = builder_.CreateAdd(wide, builder_.CreateMul(indices, splat(builder_.getInt64(access_.instruction.scale))));
     }
-    return value;
+    Value* const halves =
+        builder_.CreateBitCast(builder_.CreateFreeze(wide), builder_.repeated(builder_.getInt32Ty(), 2 * warp_size));
+    Value* const offsets = builder_.pick(halves, llvm::createStrideMask(0, 2, warp_size));
+    Value* const high_halves = builder_.pick(halves, llvm::createStrideMask(1, 2, warp_size));
+    require_none(builder_.CreateOr(builder_.CreateAnd(rooms(offsets), fault_bits()), high_halves), ~uint32_t{0});
+    return {access_.host_pointer(builder_.getInt64(0)), offsets};
   }
 
-  void store(Value* pointer, unsigned element, Value* value) {
-    for (uint64_t done = 0; done < access_.element_bytes; done += piece_bytes_) {
-      Value* const piece =
-          builder_.CreateTrunc(builder_.CreateLShr(value, 8 * done), builder_.getIntNTy(8 * piece_bytes_));
-      builder_.CreateStore(piece, piece_at(pointer, element * access_.element_bytes + done), access_.is_volatile());
-    }
+  // Rounds down, as sdiv does not.
+  Value* whole_elements(Value* bytes) {
+    const uint64_t scale = access_.instruction.scale;
+    if (llvm::isPowerOf2_64(scale)) return builder_.CreateAShr(bytes, llvm::Log2_64(scale));
+    Value* const sign = builder_.CreateAShr(bytes, 63);
+    return builder_.CreateXor(builder_.CreateUDiv(builder_.CreateXor(bytes, sign), builder_.getInt64(scale)), sign);
   }
 
-  Value* scalar_of(const Shaped& shaped) {
-    return flatten(shaped.shape, shaped.width).segment == warp_size ? builder_.reshape(shaped, ir::Shape::uniform())
-                                                                    : nullptr;
-  }
+  // With one base, the range becomes bounds on the index, and all stays in 32 bits.
+  HostAddresses in_array() {
+    const uint64_t scale = access_.instruction.scale;
+    const bool is_signed = access_.instruction.modifiers.signed_index;
+    Value* const origin =
+        access_.offset_in_range(access_.address(builder_.reshape(base_, ir::Shape::uniform()), builder_.getInt32(0)));
+    Value* const to_first = builder_.CreateSub(builder_.getInt64(scale - 1), origin);
+    Value* const to_last =
+        builder_.CreateSub(builder_.CreateSub(access_.range_size(), origin), builder_.getInt64(access_.bytes));
+    Value* const first = at_least(whole_elements(to_first), is_signed ? INT32_MIN : 0);
+    Value* const last = at_most(whole_elements(to_last), is_signed ? INT32_MAX : int64_t{UINT32_MAX});
+    Value* const reach = at_most(builder_.CreateSub(last, first), int64_t(INT32_MAX / scale));
 
-  Value* update(Value* pointer, Value* operand) {
-    const Update how = *find_update(instruction_);
-    if (!access_.is_private())
-      return builder_.CreateAtomicRMW(how, pointer, operand, {}, llvm::AtomicOrdering::SequentiallyConsistent);
-    Value* const old = builder_.CreateLoad(access_.element_type, pointer);
-    builder_.CreateStore(llvm::buildAtomicRMWValue(how, builder_, old, operand), pointer);
-    return old;
-  }
+    // Only an origin far from any address could make those sums overflow.
+    Value* const is_near = builder_.CreateIsNull(
+        builder_.CreateLShr(builder_.CreateAdd(origin, builder_.getInt64(uint64_t{1} << 60)), 61));
+    Value* const is_aligned = builder_.CreateIsNull(builder_.CreateAnd(origin, access_.bytes - 1));
+    builder_.expect(builder_.CreateFreeze(builder_.CreateAnd({is_near, is_aligned, builder_.CreateIsNotNeg(reach)})),
+                    fallback_);
 
-  // A counter that all lanes add to needs one update, not 32.
-  bool can_combine_lanes() {
-    return instruction_.modifiers.atomic == ir::Atomic::add && scalar_of(access_.base) && scalar_of(access_.index);
-  }
-
-  Values update_once(BasicBlock* fallback) {
-    Value* const address = access_.address(scalar_of(access_.base), scalar_of(access_.index));
-    builder_.expect(access_.is_valid(address, access_.bytes), fallback);
-    Value* const zero = llvm::Constant::getNullValue(builder_.repeated(access_.element_type, warp_size));
-    Value* const terms =
-        builder_.CreateSelect(builder_.to_flags(warp_.mask()),
-                              builder_.all_lanes(warp_.argument(instruction_, ir::first_value_argument)), zero);
-    Value* const old = update(access_.host_pointer(address), builder_.CreateAddReduce(terms));
-    if (instruction_.results.empty()) return {};
-
-    // Each lane sees the terms of the lanes before it, as if they had taken turns.
-    Value* sums = terms;
-    for (int distance = 1; distance < int(warp_size); distance *= 2) {
-      std::array<int, warp_size> earlier;
-      for (int lane = 0; lane < int(warp_size); ++lane)
-        earlier[lane] = lane >= distance ? lane - distance : int(warp_size);
-      sums = builder_.CreateAdd(sums, builder_.CreateShuffleVector(sums, zero, earlier));
-    }
-    return {builder_.CreateAdd(builder_.CreateVectorSplat(warp_size, old), builder_.CreateSub(sums, terms))};
+    Value* const indices =
+        builder_.CreateSub(builder_.CreateFreeze(builder_.all_lanes(index_)), splat(to_words(first)));
+    require_none(builder_.CreateOr(indices, builder_.CreateSub(splat(to_words(reach)), indices)), uint32_t{1} << 31);
+    Value* const start = builder_.CreateAdd(origin, builder_.CreateMul(first, builder_.getInt64(scale)));
+    return {access_.host_pointer(start), builder_.CreateMul(indices, splat(builder_.getInt32(scale)))};
   }
 
   Access& access_;
   Builder& builder_;
-  WarpState& warp_;
-  const ir::Instruction& instruction_;
-  const bool is_atomic_;
-  const unsigned piece_bytes_; // local memory keeps an element's words apart
-  ScatteredAddresses addresses_{};
-  std::vector<LaneReader> values_;
+  const Shaped base_, index_;
+  BasicBlock* fallback_;
 };
 
 } // namespace
 
-bool emit_scattered_access(Access& access, Join& join, BasicBlock* fallback) {
-  ScatteredAccess scattered(access);
-  if (!scattered.is_suitable()) return false;
-  join.add(scattered.emit(fallback));
-  return true;
+void emit_scattered_access(Access& access, Join& join, BasicBlock* fallback) {
+  WarpState& warp = access.warp;
+  const ir::Instruction& instruction = access.instruction;
+  const HostAddresses addresses = LaneLocator(access, fallback).locate();
+  warp.store_slot(warp.scratch(0), {addresses.offsets, ir::Shape::varying()});
+  Value* const loop = warp.function_for_position(&exec::BlockState::lane_loops);
+  loop->setName("lane_loop");
+  Values results;
+  for (unsigned element = 0; element < access.elements; ++element) {
+    const uint64_t offset = uint64_t{element} * access.element_bytes;
+    Value* const start =
+        access.builder.at(addresses.pointer, access.space == Space::local ? exec::interleaved_offset(offset) : offset);
+    if (!access.is_load())
+      warp.store_lanes(warp.scratch(1), warp.argument(instruction, ir::first_value_argument + element));
+    const bool has_result = !instruction.results.empty();
+    Value* const result = has_result ? warp.scratch(2 + element) : llvm::Constant::getNullValue(start->getType());
+    access.builder.call(loop, access.builder.getVoidTy(),
+                        {start, warp.scratch(0), warp.mask(), warp.scratch(1), result});
+  }
+  for (size_t n = 0; n < instruction.results.size(); ++n)
+    results.push_back(warp.load_slot(warp.scratch(2 + n), ir::Shape::varying(), width_of(instruction.type)));
+  join.add(results);
 }
 
 } // namespace stuntgpu::compiler

@@ -3,6 +3,7 @@
 #include "compiler/sweep.h"
 
 #include "compiler/emit.h"
+#include "compiler/solo_loop.h"
 
 namespace stuntgpu::compiler {
 namespace {
@@ -50,12 +51,6 @@ private:
   Value* group(size_t n) { return builder_.at(warp_.fixed(&BlockState::groups), n * sizeof(exec::Mask)); }
   Value* own_bit() { return builder_.CreateShl(builder_.getInt32(1), warp_.index()); }
 
-  Value* variable_from(Value* initial) {
-    Value* const variable = builder_.variable(builder_.getInt32Ty());
-    builder_.CreateStore(initial, variable);
-    return variable;
-  }
-
   // The sets of warps stay in the BlockState, where they take no register from the kernel.
   void emit_warp_loop() {
     Value *const ready = warp_.field(&BlockState::ready), *const parked = warp_.field(&BlockState::parked);
@@ -90,7 +85,7 @@ private:
   }
 
   void emit_dispatch() {
-    live_ = variable_from(word_at(own_entry(&BlockState::live_lanes)));
+    live_ = builder_.variable(word_at(own_entry(&BlockState::live_lanes)));
     budget_ = warp_.field(&BlockState::budget);
     llvm::SwitchInst* const by_position = builder_.CreateSwitch(word_at(own_entry(&BlockState::position)), starts_[0]);
 
@@ -236,8 +231,23 @@ private:
     builder_.SetInsertPoint(body);
   }
 
+  void offer_solo_copy(BlockId header, const SoloLoop& solo) {
+    BasicBlock *const alone = builder_.add_block("alone"), *const together = builder_.add_block("together");
+    Value* const lanes = builder_.CreateUnaryIntrinsic(llvm::Intrinsic::ctpop, warp_.mask());
+    builder_.CreateCondBr(builder_.CreateICmpULE(lanes, builder_.getInt32(solo.most_lanes)), alone, together);
+
+    builder_.SetInsertPoint(alone);
+    std::vector<Lanes> departures;
+    for (const auto& [target, mask] : emit_solo_loop(warp_, solo)) departures.push_back({target, mask});
+    leave(header, departures);
+
+    builder_.SetInsertPoint(together);
+    warp_.begin_block(header, warp_.mask());
+  }
+
   void emit_block(BlockId block) {
     begin_block(block);
+    if (const auto solo = find_solo_loop(analyses_, block)) offer_solo_copy(block, *solo);
     const std::vector<ir::Instruction>& instructions = analyses_.graph.blocks[block].instructions;
     for (size_t n = 0; n < instructions.size(); ++n) {
       const ir::Instruction& instruction = instructions[n];

@@ -1,7 +1,5 @@
 #include "compiler/warp_state.h"
 
-#include "exec/ops/operations.h"
-
 namespace stuntgpu::compiler {
 
 using exec::BlockState;
@@ -11,8 +9,8 @@ using ir::Width;
 WarpState::WarpState(const Analyses& analyses, Builder& builder, Value* block_state)
     : analyses(analyses), builder(builder), block_state_(block_state), variables_(analyses.graph.registers.size()),
       values_(variables_.size()) {
-  constexpr size_t most_operands = exec::most_arguments + ir::max_elements;
-  scratch_ = builder.variable(llvm::ArrayType::get(builder.getInt8Ty(), most_operands * ir::largest_slot));
+  scratch_ =
+      builder.variable(llvm::ArrayType::get(builder.getInt8Ty(), (scratch_slots + solo_slots) * ir::largest_slot));
   faulted_ = builder.add_block("faulted");
   llvm::IRBuilder<>(faulted_).CreateRet(builder.getInt32(uint32_t(exec::Stop::faulted)));
   for (ir::BlockId block = 0; block < analyses.graph.blocks.size(); ++block)
@@ -66,6 +64,10 @@ void WarpState::write(Register reg, const Shaped& value) {
     else
       bases = builder.CreateSelect(builder.to_flags(mask_), bases, old);
   }
+  overwrite(reg, bases);
+}
+
+void WarpState::overwrite(Register reg, Value* bases) {
   if (variables_[reg])
     builder.CreateStore(bases, variables_[reg]);
   else
@@ -108,15 +110,23 @@ void WarpState::restore(const ir::SortedSet& registers) {
   }
 }
 
-Values WarpState::delegate(const ir::Instruction& instruction) {
+Value* WarpState::call_runtime(Value* function, llvm::Type* result, Value* first, Value* second, Calls calls) {
+  const Values arguments{block_state_, builder.getInt32(position_), first, second};
+  Value* const answer = calls == Calls::often ? builder.call(function, result, arguments)
+                                              : builder.call_keeping_registers(function, result, arguments);
+  builder.expect(builder.CreateIsNotNull(answer), faulted_);
+  return answer;
+}
+
+Value* WarpState::locate(Value* lane, Value* address) {
+  return call_runtime(fixed(&BlockState::locate), builder.getPtrTy(), lane, address, Calls::rarely);
+}
+
+Values WarpState::delegate(const ir::Instruction& instruction, Calls calls) {
   const size_t count = instruction.arguments.size();
   for (size_t n = 0; n < count; ++n)
     if (instruction.arguments[n].is_reg()) store_slot(scratch(n), argument(instruction, n));
-  llvm::Type *const pointer = builder.getPtrTy(), *const word = builder.getInt32Ty();
-  auto* const signature = llvm::FunctionType::get(builder.getInt1Ty(), {pointer, word, word, pointer}, false);
-  builder.expect(builder.CreateCall(signature, fixed(&BlockState::delegate),
-                                    {block_state_, builder.getInt32(position_), mask_, scratch_}),
-                 faulted_);
+  call_runtime(fixed(&BlockState::delegate), builder.getInt1Ty(), mask_, scratch_, calls);
 
   Values results;
   for (const Register reg : instruction.results)
@@ -125,15 +135,10 @@ Values WarpState::delegate(const ir::Instruction& instruction) {
   return results;
 }
 
-Value* WarpState::delegate_pure(const ir::Instruction& instruction) {
-  for (size_t n = 0; n < instruction.arguments.size(); ++n) {
-    const Shaped value = argument(instruction, n);
-    store_slot(scratch(n + 1), {builder.all_lanes(value), ir::Shape::varying(), value.width});
-  }
-  llvm::Type* const pointer = builder.getPtrTy();
-  auto* const signature = llvm::FunctionType::get(builder.getVoidTy(), {pointer, pointer, pointer, pointer}, false);
-  Value* const entry = builder.at(fixed(&BlockState::pure_functions), position_ * sizeof(exec::PureFunction));
-  builder.CreateCall(signature, load_fixed(pointer, entry), {scratch(0), scratch(1), scratch(2), scratch(3)});
+Value* WarpState::delegate_pure(const ir::Instruction& instruction, const std::vector<Shaped>& arguments) {
+  for (size_t n = 0; n < arguments.size(); ++n) store_lanes(scratch(n + 1), arguments[n]);
+  builder.call(function_for_position(&BlockState::pure_functions), builder.getVoidTy(),
+               {scratch(0), scratch(1), scratch(2), scratch(3)});
   return load_slot(scratch(0), ir::Shape::varying(), analyses.graph.registers[instruction.results[0]]);
 }
 

@@ -2,7 +2,7 @@
 
 #include "compiler/analyses.h"
 #include "compiler/builder.h"
-#include "exec/abi.h"
+#include "exec/ops/operations.h"
 
 namespace stuntgpu::compiler {
 
@@ -29,6 +29,11 @@ public:
     else
       return load_fixed(builder.getIntNTy(8 * sizeof(T)), field(member));
   }
+  // The current instruction's entry in a table of functions.
+  template <class Function>
+  Value* function_for_position(const Function* exec::BlockState::* table) {
+    return load_fixed(builder.getPtrTy(), builder.at(fixed(table), position_ * sizeof(Function)));
+  }
   Value* load_fixed(llvm::Type* type, Value* address);
 
   // Each takes effect for the code that is emitted from then on.
@@ -43,24 +48,41 @@ public:
   Shaped read(ir::Operand operand, ir::Width width);
   Shaped argument(const ir::Instruction& instruction, size_t n);
   void write(ir::Register reg, const Shaped& value);
+  // Sets the register of every lane, idle ones too.
+  void overwrite(ir::Register reg, Value* bases);
   // With values that have the results' own shapes.
   void write_results(const ir::Instruction& instruction, const Values& values);
+
+  // A slot holds only the bases of its shape.
+  void store_slot(Value* slot, const Shaped& value);
+  void store_lanes(Value* slot, const Shaped& value) {
+    store_slot(slot, {builder.all_lanes(value), ir::Shape::varying(), value.width});
+  }
+  Value* load_slot(Value* slot, const ir::Shape& shape, ir::Width width);
 
   // Between registers and the frame.
   void save(const ir::SortedSet& registers);
   void restore(const ir::SortedSet& registers);
 
+  // A rare call keeps all registers, so that the code around it need not.
+  enum class Calls { often, rarely };
   // Has the interpreter run the current instruction. Gives the results in their own shapes.
-  Values delegate(const ir::Instruction& instruction);
+  Values delegate(const ir::Instruction& instruction, Calls calls = Calls::often);
+  // Has it check one lane of the current access. Gives the host's pointer.
+  Value* locate(Value* lane, Value* address);
   // The same for a pure one, whose result is given for all lanes.
-  Value* delegate_pure(const ir::Instruction& instruction);
+  Value* delegate_pure(const ir::Instruction& instruction, const std::vector<Shaped>& arguments);
   // Room on the stack for one slot; delegating overwrites it.
+  static constexpr size_t scratch_slots = exec::most_arguments + ir::max_elements;
   Value* scratch(size_t n) { return builder.at(scratch_, n * ir::largest_slot); }
+  // The same for the registers of a solo loop, which delegating leaves alone.
+  static constexpr size_t solo_slots = 32;
+  Value* solo_slot(size_t n) { return scratch(scratch_slots + n); }
 
 private:
   llvm::Type* type_of(ir::Register reg);
-  void store_slot(Value* slot, const Shaped& value);
-  Value* load_slot(Value* slot, const ir::Shape& shape, ir::Width width);
+  // Calls a function of the BlockState, and leaves with a fault if it gives zero.
+  Value* call_runtime(Value* function, llvm::Type* result, Value* first, Value* second, Calls calls);
 
   Value* block_state_;
   Value* scratch_;

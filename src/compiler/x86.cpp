@@ -3,8 +3,10 @@
 #include <cstring>
 #include <fmt/core.h>
 #include <llvm-c/Target.h>
+#include <llvm/Analysis/VectorUtils.h>
 #include <llvm/BinaryFormat/ELF.h>
 #include <llvm/IR/InlineAsm.h>
+#include <llvm/IR/IntrinsicsX86.h>
 #include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/Target/TargetMachine.h>
 #include <numeric>
@@ -87,6 +89,12 @@ void initialise_target() {
   LLVMInitializeX86AsmParser();
 }
 
+// LLVM clears the vector registers' upper halves even at the end of a function that promises to keep them. The runtime
+// clears them once compiled code has returned.
+std::string adjust_features(const std::string& features) {
+  return features + (features.empty() ? "" : ",") + "-vzeroupper";
+}
+
 unsigned vector_bits(LLVMTargetMachineRef machine) {
   const llvm::MCSubtargetInfo& cpu = *reinterpret_cast<llvm::TargetMachine*>(machine)->getMCSubtargetInfo();
   if (!cpu.checkFeatures("+avx2,+fma,+f16c")) throw std::runtime_error("the target CPU is unknown or lacks AVX2");
@@ -114,6 +122,33 @@ Value* exact_arithmetic(Builder& builder, ir::Opcode opcode, ir::Rounding roundi
     results.insert(results.end(), pieces.begin(), pieces.end());
   }
   return builder.concatenate(results);
+}
+
+Value* to_flags(Builder& builder, Value* bits, llvm::ArrayRef<int> places) {
+  const unsigned count = bits->getType()->getIntegerBitWidth();
+  if (builder.vector_bits() == 512 && count > 1)
+    return builder.pick(builder.CreateBitCast(bits, builder.repeated(builder.getInt1Ty(), count)), places);
+  std::vector<uint64_t> to_sign;
+  for (const int place : places) to_sign.push_back(31 - place);
+  Value* const copies = builder.CreateVectorSplat(places.size(), builder.CreateZExt(bits, builder.getInt32Ty()));
+  return builder.CreateIsNeg(builder.CreateShl(copies, builder.constants(builder.getInt32Ty(), to_sign)));
+}
+
+Value* from_signs(Builder& builder, Value* words) {
+  const unsigned count = words->getType()->getPrimitiveSizeInBits() / 32;
+  if (builder.vector_bits() == 512 || count != warp_size || llvm::isa<llvm::Constant>(words))
+    return builder.CreateBitCast(builder.CreateIsNeg(words), builder.getIntNTy(count));
+  const auto call = [&](llvm::Intrinsic::ID id, llvm::ArrayRef<Value*> arguments) {
+    return builder.CreateIntrinsic(id, {}, arguments);
+  };
+  const auto quarter = [&](unsigned n) { return builder.pick(words, llvm::createSequentialMask(8 * n, 8, 0)); };
+  Value* const low = call(llvm::Intrinsic::x86_avx2_packssdw, {quarter(0), quarter(1)});
+  Value* const high = call(llvm::Intrinsic::x86_avx2_packssdw, {quarter(2), quarter(3)});
+  Value* const bytes = call(llvm::Intrinsic::x86_avx2_packsswb, {low, high});
+  // Packing works within each half of a register, which leaves runs of four lanes out of order.
+  Value* const runs = builder.CreateBitCast(bytes, builder.repeated(builder.getInt32Ty(), 8));
+  Value* const ordered = builder.CreateBitCast(builder.pick(runs, {0, 4, 1, 5, 2, 6, 3, 7}), bytes->getType());
+  return call(llvm::Intrinsic::x86_avx2_pmovmskb, {ordered});
 }
 
 bool relocate(uint64_t type, std::span<char> code, uint64_t place, uint64_t target) {

@@ -9,12 +9,17 @@
 namespace stuntgpu::compiler::host {
 
 void initialise_target();
+std::string adjust_features(const std::string& features);
 // The width of the machine's widest vector registers. Throws if it lacks AVX2.
 unsigned vector_bits(LLVMTargetMachineRef machine);
 
 // An add, sub, mul, div, sqrt or fma that LLVM can neither fold nor commute. That is what a directed rounding needs,
 // and also an f64 operation, whose result must be its first NaN operand.
 Value* exact_arithmetic(Builder& builder, ir::Opcode opcode, ir::Rounding rounding, const Values& numbers);
+
+// As the Builder's functions of these names. Without mask registers, LLVM's own ways take an instruction for each lane.
+Value* to_flags(Builder& builder, Value* bits, llvm::ArrayRef<int> places);
+Value* from_signs(Builder& builder, Value* words);
 
 // Applies one relocation at `place` in position-independent code. False if its type is not of that kind.
 bool relocate(uint64_t type, std::span<char> code, uint64_t place, uint64_t target);

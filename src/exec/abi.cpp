@@ -9,9 +9,8 @@ std::vector<uint32_t> number_sites(const ir::Graph& graph) {
   std::unordered_map<uint64_t, uint32_t> pairs;
   for (const ir::Block& block : graph.blocks) {
     for (const ir::Instruction& instruction : block.instructions) {
-      const ir::Space space = instruction.modifiers.space;
       sites.push_back(0);
-      if (!instruction.accesses_memory() || (space != ir::Space::global && space != ir::Space::generic)) continue;
+      if (!instruction.accesses_memory() || !is_wide(instruction.modifiers.space)) continue;
       const auto pair = pairs.try_emplace(instruction.arguments[ir::base_argument].bits(), pairs.size()).first;
       sites.back() = 2 * pair->second + (instruction.opcode == ir::Opcode::load ? 0 : 1);
     }

@@ -9,12 +9,13 @@ namespace stuntgpu::exec {
 
 constexpr unsigned most_warps = 32, most_threads = most_warps * warp_size;
 
-// The range of addresses that a memory instruction last touched. An access of n bytes at `address` may go ahead if
-// begin <= address <= end - n.
+// The range of addresses that a memory instruction last touched.
 struct Site {
-  static constexpr uint64_t widest_access = 16384;
-  uint64_t begin = ~uint64_t{0}, end = widest_access, to_host = 0;
+  uint64_t begin = 0, size = 0;
+  uint64_t host = 0; // where it begins there
 };
+// A site starts and ends at a multiple of the widest access, so an aligned one that starts inside also ends there.
+constexpr uint64_t site_granule = 32;
 
 // The site of each position. Accesses through one base register share one; writes have the odd numbers.
 std::vector<uint32_t> number_sites(const ir::Graph& graph);
@@ -25,7 +26,7 @@ constexpr uint32_t shared_end(uint32_t bytes) {
   return ir::first_shared_address + (bytes + shared_granule - 1) / shared_granule * shared_granule;
 }
 // This much on each side of a block's shared memory is harmless to read, and to write back unchanged.
-constexpr uint32_t shared_margin = Site::widest_access;
+constexpr uint32_t shared_margin = 16384;
 
 // Local memory is interleaved as on a card: word w of all lanes lies in row w.
 constexpr uint32_t local_word_bytes = 4, local_row_bytes = local_word_bytes * warp_size;
@@ -35,6 +36,11 @@ constexpr uint64_t interleaved_offset(uint64_t offset) {
 
 // Computes a pure instruction for all lanes. Unused arguments may point anywhere.
 using PureFunction = void (*)(std::byte* result, const std::byte* a, const std::byte* b, const std::byte* c);
+
+// Loads, stores or updates one element for each of `lanes`, at `start + offsets[lane]`. All have been checked. A load
+// may write the results of the other lanes too.
+using LaneLoop = void (*)(std::byte* start, const int32_t* offsets, Mask lanes, const std::byte* values,
+                          std::byte* results);
 
 // A running block. Compiled code gets nothing else, so it holds no address.
 struct BlockState {
@@ -61,9 +67,12 @@ struct BlockState {
   Site* sites = nullptr;
 
   const PureFunction* pure_functions = nullptr; // by position
+  const LaneLoop* lane_loops = nullptr;         // likewise
   // Has the interpreter run the instruction at `position`. `operands` holds the packed arguments and then room for the
   // results, ir::largest_slot apart. False on a fault.
   bool (*delegate)(BlockState* block, uint32_t position, Mask lanes, std::byte* operands) = nullptr;
+  // Checks one lane of the access at `position`, and gives its place on the host. Null on a fault.
+  std::byte* (*locate)(BlockState* block, uint32_t position, uint32_t lane, uint64_t address) = nullptr;
 };
 
 enum class Stop : uint32_t {

@@ -7,7 +7,6 @@ namespace {
 
 // A call saves every live register in eight bytes, where a card saves few and in four.
 constexpr uint32_t stack_allowance = 8;
-constexpr uint32_t local_granule = 16;
 
 } // namespace
 
@@ -47,7 +46,7 @@ void BlockStorage::furnish(Context& context) {
   context.shared = shared_.reserve(context.shared_end + 2 * size_t{shared_margin}) + shared_margin;
 
   const uint32_t stack_bytes = kernel.has_stack ? stack_allowance * launch.stack_bytes : 0;
-  context.local_bytes = memory::round_up(kernel.local_bytes + stack_bytes, local_granule);
+  context.local_bytes = memory::round_up(kernel.local_bytes + stack_bytes, site_granule);
   context.local = local_.reserve(warps * warp_size * context.local_bytes);
 
   index_threads(launch.block);

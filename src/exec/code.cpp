@@ -88,6 +88,7 @@ Code::Code(const ir::Graph& graph)
     steps[position].site = sites[position];
     site_count = std::max<size_t>(site_count, sites[position] + 1);
     pure_functions.push_back(steps[position].pure);
+    lane_loops.push_back(steps[position].effect ? find_lane_loop(*steps[position].instruction) : nullptr);
   }
 }
 

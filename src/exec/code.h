@@ -43,6 +43,7 @@ struct Code {
 
   std::vector<Step> steps; // by position
   std::vector<PureFunction> pure_functions;
+  std::vector<LaneLoop> lane_loops;
   std::vector<Slot> operands;
   std::vector<uint64_t> constants; // each in all lanes
   size_t site_count = 0;

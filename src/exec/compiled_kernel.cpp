@@ -2,8 +2,10 @@
 
 #include "exec/code.h"
 #include "exec/context.h"
+#include "exec/ops/places.h"
 #include "exec/packing.h"
 #include "exec/warp.h"
+#include "exec/x86.h"
 
 namespace stuntgpu::exec {
 
@@ -11,13 +13,39 @@ CompiledKernel::CompiledKernel(const Kernel& kernel, Dim3 block, std::shared_ptr
     : code_(kernel.code()), plan_(code_.graph, code_.liveness, block), machine_code_(std::move(machine_code)) {
   for (ir::BlockId id = 0; id < code_.graph.blocks.size(); ++id)
     most_groups_ = std::max(most_groups_, plan_.visit(id).waiting.size() + 1);
+  for (const Step& step : code_.steps)
+    delegations_.push_back(step.effect ? plan_delegation(*step.instruction) : Delegation{});
+}
+
+CompiledKernel::Delegation CompiledKernel::plan_delegation(const ir::Instruction& instruction) const {
+  Delegation delegation;
+  const std::vector<ir::Shape> shapes = plan_.argument_shapes(instruction);
+  for (unsigned n = 0; n < shapes.size(); ++n) {
+    if (instruction.arguments[n].is_constant())
+      delegation.constants |= bit(n);
+    else if (n == ir::base_argument && instruction.accesses_memory() && is_wide(instruction.modifiers.space) &&
+             shapes[n].is_uniform() && !shapes[n].is_constant(ir::Width::b64))
+      delegation.has_one_base = true;
+    else if (!shapes[n].is_varying())
+      delegation.packed_arguments |= bit(n);
+  }
+  for (unsigned n = 0; n < instruction.results.size(); ++n) {
+    const ir::Register reg = instruction.results[n];
+    if (!plan_.shape(ir::Operand::reg(reg), code_.graph.registers[reg]).is_varying())
+      delegation.packed_results |= bit(n);
+  }
+  return delegation;
 }
 
 Stop CompiledKernel::run(Context& context) const {
   context.compiled = this;
   context.delegate = delegate;
+  context.locate = locate;
   context.pure_functions = code_.pure_functions.data();
-  return reinterpret_cast<EntryPoint>(const_cast<void*>(machine_code_.get()))(&context);
+  context.lane_loops = code_.lane_loops.data();
+  const Stop stop = reinterpret_cast<EntryPoint>(const_cast<void*>(machine_code_.get()))(&context);
+  host::end_vector_code();
+  return stop;
 }
 
 bool CompiledKernel::adopt(Context& context, Warp& warp) const {
@@ -65,34 +93,54 @@ void CompiledKernel::hand_back(Context& context, Warp& warp) const {
   for (const ir::BlockId waiting : plan_.visit(block).waiting) warp.add({code_.positions.of(waiting), *lanes++});
 }
 
+// No exception may pass through compiled code, which has no unwind tables.
 bool CompiledKernel::delegate(BlockState* block, uint32_t position, Mask lanes, std::byte* operands) {
   auto& context = static_cast<Context&>(*block);
-  const Code& code = context.compiled->code_;
-  const ir::Plan& plan = context.compiled->plan_;
+  const CompiledKernel& self = *context.compiled;
+  const Code& code = self.code_;
   const Step& step = code.steps[position];
   const ir::Instruction& instruction = *step.instruction;
+  const Delegation& delegation = self.delegations_[position];
+  const size_t arguments = instruction.arguments.size(), results = instruction.results.size();
+  const auto slot = [&](size_t n) { return operands + n * ir::largest_slot; };
 
-  Operation operation = Slots(code, context.frame()).operation(step, lanes);
-  for (size_t n = 0; n < instruction.arguments.size(); ++n, operands += ir::largest_slot) {
-    if (instruction.arguments[n].is_constant()) continue;
+  Operation operation(instruction, lanes, step.site);
+  operation.may_overwrite = true;
+  operation.has_one_base = delegation.has_one_base;
+  for (size_t n = 0; n < arguments; ++n) operation.arguments[n] = slot(n);
+  for (size_t n = 0; n < results; ++n) operation.results[n] = slot(arguments + n);
+  for (const unsigned n : Members(delegation.constants))
+    operation.arguments[n] = Slots(code, nullptr).read(code.operands[step.first_operand + results + n]);
+  for (const unsigned n : Members(delegation.packed_arguments)) {
     const ir::Register reg = instruction.arguments[n].id();
-    unpack(operands, code.graph.registers[reg], plan.shape(reg));
-    operation.arguments[n] = operands;
+    unpack(slot(n), code.graph.registers[reg], self.plan_.shape(reg));
   }
-  for (size_t n = 0; n < instruction.results.size(); ++n) operation.results[n] = operands + n * ir::largest_slot;
 
-  // No exception may pass through compiled code, which has no unwind tables.
   try {
     step.effect(context, operation);
   } catch (...) {
     context.note_current_exception();
     return false;
   }
-  for (size_t n = 0; n < instruction.results.size(); ++n) {
+  for (const unsigned n : Members(delegation.packed_results)) {
     const ir::Register reg = instruction.results[n];
-    pack(operation.results[n], code.graph.registers[reg], plan.shape(reg), lanes);
+    pack(operation.results[n], code.graph.registers[reg], self.plan_.shape(reg), lanes);
   }
   return true;
+}
+
+std::byte* CompiledKernel::locate(BlockState* block, uint32_t position, uint32_t lane, uint64_t address) {
+  auto& context = static_cast<Context&>(*block);
+  const Step& step = context.compiled->code_.steps[position];
+  const ir::Instruction& instruction = *step.instruction;
+  const Operation access(instruction, bit(lane), step.site);
+  try {
+    if (is_wide(instruction.modifiers.space)) remember_range(context, access, lane, address);
+    return locate_lane(context, access, lane, address, instruction.elements() * size_of(instruction.type)).host;
+  } catch (...) {
+    context.note_current_exception();
+    return nullptr;
+  }
 }
 
 } // namespace stuntgpu::exec

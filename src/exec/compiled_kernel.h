@@ -28,11 +28,20 @@ public:
   void hand_back(Context& context, Warp& warp) const;
 
 private:
+  // How the operands of an instruction pass between compiled code and the interpreter. A bit stands for an operand.
+  struct Delegation {
+    Mask constants = 0, packed_arguments = 0, packed_results = 0;
+    bool has_one_base = false;
+  };
+
+  Delegation plan_delegation(const ir::Instruction& instruction) const;
   static bool delegate(BlockState* block, uint32_t position, Mask lanes, std::byte* operands);
+  static std::byte* locate(BlockState* block, uint32_t position, uint32_t lane, uint64_t address);
 
   const Code& code_;
   const ir::Plan plan_;
   std::shared_ptr<const void> machine_code_;
+  std::vector<Delegation> delegations_; // by position
   size_t most_groups_ = 1;
 };
 

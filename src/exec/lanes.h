@@ -16,6 +16,7 @@ constexpr Mask all_lanes = ~Mask{0};
 constexpr Mask bit(unsigned n) { return Mask{1} << n; }
 constexpr Mask first_bits(uint64_t count) { return count >= warp_size ? all_lanes : bit(count) - 1; }
 constexpr unsigned lowest(Mask mask) { return std::countr_zero(mask); }
+constexpr unsigned highest(Mask mask) { return warp_size - 1 - std::countl_zero(mask); }
 
 // For loops over a mask's members: `for (const unsigned lane : Members(mask))`.
 class Members {

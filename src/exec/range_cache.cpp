@@ -27,7 +27,8 @@ std::optional<memory::Range> RangeCache::resolve(uint64_t address) {
 }
 
 void RangeCache::remember(uint32_t site, const memory::Range& range) {
-  sites_[site] = {range.begin, range.end, range.to_host};
+  const uint64_t begin = memory::round_up(range.begin, site_granule), end = range.end / site_granule * site_granule;
+  sites_[site] = {begin, std::max(end, begin) - begin, begin + range.to_host};
   holds_windows_ |= range.begin >= ir::shared_window;
 }
 

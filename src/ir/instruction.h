@@ -68,6 +68,7 @@ enum class Rounding : uint8_t { nearest, zero, down, up };
 enum class Comparison : uint8_t { eq, ne, lt, le, gt, ge, equ, neu, ltu, leu, gtu, geu, ordered, unordered };
 // Constant memory is global memory. `param` is the kernel's own parameters.
 enum class Space : uint8_t { generic, global, shared, local, param };
+constexpr bool is_wide(Space space) { return space == Space::generic || space == Space::global; } // in its addresses
 enum class Atomic : uint8_t { add, min, max, inc, dec, bit_and, bit_or, bit_xor, exchange, cas, mbarrier };
 enum class Shuffle : uint8_t { up, down, butterfly, index };
 enum class Trap : uint8_t { requested, stack_overflow, bad_call, bad_branch };

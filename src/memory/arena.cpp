@@ -19,7 +19,7 @@ void* map_private(void* address, uint64_t size, int protection) {
 }
 
 void prefer_huge_pages(void* start, uint64_t size) {
-  if (size >= 2 * huge_page_size) madvise(start, size, MADV_HUGEPAGE);
+  if (size >= huge_page_size) madvise(start, size, MADV_HUGEPAGE);
 }
 
 } // namespace
@@ -67,6 +67,11 @@ uint64_t Arena::reserve(uint64_t size, uint64_t alignment, uint64_t hint) {
 }
 
 uint64_t Arena::allocate(uint64_t size, uint64_t alignment) {
+  // A kernel that reads at random misses the TLB less on huge pages. A last one that would be half empty is not taken.
+  if (size >= huge_page_size) {
+    alignment = std::max(alignment, huge_page_size);
+    if (size % huge_page_size > huge_page_size / 2) size = std::max(size, round_up(size, huge_page_size));
+  }
   const uint64_t address = reserve(size, alignment);
   size = next_ - address;
   // Opening the gap too lets Linux merge neighbours; it allows a process only some 65,000 mappings.

@@ -36,6 +36,17 @@ extern "C" __global__ void look_up(const float* keys, const float* table, float*
   out[threadIdx.x] = table[int(keys[threadIdx.x])];
 }
 
+extern "C" __global__ void follow_chains(const float* links, float* lengths) {
+  float length = 0;
+  for (int at = threadIdx.x; at < side; at += int(links[at])) ++length;
+  lengths[threadIdx.x] = length;
+}
+
+extern "C" __global__ void shade_disc(int width, float radius, float* image) {
+  const int x = blockIdx.x * tile + threadIdx.x, y = blockIdx.y * tile + threadIdx.y;
+  if (x < width && x * x + y * y < radius * radius) image[y * width + x] = radius;
+}
+
 volatile std::sig_atomic_t children_signalled = 0;
 
 int main(int argc, char** argv) {
@@ -51,6 +62,8 @@ int main(int argc, char** argv) {
   if (mode == "all") {
     swizzle<<<1, 64>>>(reinterpret_cast<float4*>(ones), reinterpret_cast<float4*>(out));
     look_up<<<1, 64>>>(ones, ones, out);
+    follow_chains<<<1, 64>>>(ones, out);
+    shade_disc<<<dim3(2, 2), dim3(tile, tile)>>>(side, 20, out);
     tiled_product<<<dim3(side / tile, side / tile), dim3(tile, tile)>>>(side, ones, ones, out);
   }
   const bool ran = cudaDeviceSynchronize() == cudaSuccess && cudaGetLastError() == cudaSuccess;

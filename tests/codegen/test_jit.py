@@ -20,16 +20,21 @@ class GeneratedCode(unittest.TestCase):
     def setUpClass(cls):
         with tempfile.TemporaryDirectory() as folder:
             run("--engine", "jit", "--cache-dir", folder, STUNTGPU_DUMP=folder, STUNTGPU_JIT_CPU="x86-64-v3")
-            dumps = Path(folder).glob("*.opt.ll")
-            cls.code = {dump.name.split(".")[0]: dump.read_text() for dump in dumps}
+            cls.code, cls.assembly = (
+                {dump.name.split(".")[0]: dump.read_text() for dump in Path(folder).glob(pattern)}
+                for pattern in ("*.opt.ll", "*.s")
+            )
+
+    def lane_loops(self, kernel):
+        return len(re.findall(r"call void %lane_loop", self.code[kernel]))
 
     def assert_all_accesses_are_vectors(self, kernel):
-        self.assertNotRegex(self.code[kernel], r"masked\.(gather|scatter)|\nlane\d*:")
+        self.assertEqual(self.lane_loops(kernel), 0)
 
     def test_a_streaming_kernel_has_no_vector_of_indices(self):
         self.assert_all_accesses_are_vectors("scale")
         self.assertIn("fmul <32 x float>", self.code["scale"])
-        self.assertNotRegex(self.code["scale"], r"<32 x i64>|icmp \w+ <32 x i32>")
+        self.assertNotRegex(self.code["scale"], r"<32 x i64>|(add|sub|mul) <32 x i32>")
 
     def test_a_tiled_product_checks_only_its_global_accesses(self):
         self.assert_all_accesses_are_vectors("tiled_product")
@@ -41,7 +46,18 @@ class GeneratedCode(unittest.TestCase):
         self.assert_all_accesses_are_vectors("swizzle")
 
     def test_an_index_from_memory_takes_one_lane_loop(self):
-        self.assertEqual(len(re.findall(r"\nlane\d*:", self.code["look_up"])), 1)
+        self.assertEqual(self.lane_loops("look_up"), 1)
+
+    def test_lanes_can_finish_an_uneven_loop_alone(self):
+        self.assertIn("\nnext_lane", self.code["follow_chains"])
+        self.assertNotIn("\nnext_lane", self.code["tiled_product"])
+
+    def test_masks_are_not_taken_apart_lane_by_lane(self):
+        self.assertIn("maskmov", self.assembly["shade_disc"])
+        self.assertNotRegex(self.assembly["shade_disc"], "pinsrb|pextrb|bextr")
+
+    def test_the_rows_of_a_tile_are_prefetched(self):
+        self.assertIn("prefetch", self.assembly["shade_disc"])
 
 
 class Cache(unittest.TestCase):

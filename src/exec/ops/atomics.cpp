@@ -3,8 +3,8 @@
 #include "exec/context.h"
 #include "exec/ops/combine.h"
 #include "exec/ops/lanewise.h"
-#include "exec/ops/places.h"
 #include "exec/ops/small_float.h"
+#include "exec/ops/spread.h"
 #include "ir/mbarrier.h"
 
 #include <cstring>
@@ -20,20 +20,21 @@ Word update(Word& word, bool is_shared, Update next) {
   const std::atomic_ref<Word> atomic(word);
   Word old = atomic.load();
   // An update that changes nothing, as a lock's failed attempt, leaves the cache line shared.
-  while (next(old) != old && !atomic.compare_exchange_weak(old, next(old))) {
-  }
+  for (Word changed = next(old); changed != old && !atomic.compare_exchange_weak(old, changed);) changed = next(old);
   return old;
 }
 
 template <class T>
 struct IntegerUpdate {
   using Word = std::make_unsigned_t<T>;
+  static constexpr bool is_integer = true;
   static Word apply(ir::Atomic how, Word old, Word operand, bool) { return Word(combine(how, T(old), T(operand))); }
 };
 
 template <class T>
 struct FloatSum {
   using Word = Bits<T>;
+  static constexpr bool is_integer = false;
   static Word apply(ir::Atomic, Word old, Word operand, bool is_shared) {
     const T a = from_bits<T>(old), b = from_bits<T>(operand);
     if constexpr (std::is_same_v<T, double>)
@@ -46,6 +47,7 @@ struct FloatSum {
 template <class Format>
 struct SmallFloatUpdate {
   using Word = uint16_t;
+  static constexpr bool is_integer = false;
   static Word apply(ir::Atomic how, Word old, Word operand, bool) {
     const double a = Format::widen(old), b = Format::widen(operand);
     if (how == ir::Atomic::add) return Format::template narrow<ir::Rounding::nearest>(a + b);
@@ -54,57 +56,109 @@ struct SmallFloatUpdate {
   }
 };
 
-template <class Rule>
-void atomic(Context& context, const Operation& access) {
+// `next(word, lane)` is what a lane makes of a word. Lanes that all name one word take their turns in a register.
+template <class Word, bool is_shared, class Next, class UpdateOne>
+void update_lanes(std::byte* start, const int32_t* offsets, Mask lanes, std::byte* results, Next next,
+                  UpdateOne update_one) {
+  const auto word_of = [&](unsigned lane) -> Word& { return *reinterpret_cast<Word*>(start + offsets[lane]); };
+  auto* const olds = lanes_in<Bits<Word>>(results);
+  if (offsets[lowest(lanes)] != offsets[highest(lanes)] || std::has_single_bit(lanes) ||
+      !has_stride(offsets, lanes, 0)) {
+    if (results)
+      for_each_lane(lanes, [&](unsigned lane) { olds[lane] = update_one(word_of(lane), lane); });
+    else
+      for_each_lane(lanes, [&](unsigned lane) { update_one(word_of(lane), lane); });
+    return;
+  }
+  Lanes<Word> seen;
+  update(word_of(lowest(lanes)), is_shared, [&](Word now) {
+    for (const unsigned lane : Members(lanes)) seen[lane] = std::exchange(now, next(now, lane));
+    return now;
+  });
+  for (const unsigned lane : Members(results ? lanes : 0)) olds[lane] = seen[lane];
+}
+
+template <class Word, bool is_shared, class Next>
+void update_lanes(std::byte* start, const int32_t* offsets, Mask lanes, std::byte* results, Next next) {
+  update_lanes<Word, is_shared>(start, offsets, lanes, results, next, [&](Word& word, unsigned lane) {
+    return update(word, is_shared, [&](Word now) { return next(now, lane); });
+  });
+}
+
+// Sums, by far the commonest, have loops of their own. The results may be null.
+template <class Rule, bool is_shared>
+[[gnu::flatten]] void add_lanes(std::byte* start, const int32_t* offsets, Mask lanes, const std::byte* slot,
+                                std::byte* results) {
+  using Word = typename Rule::Word;
+  const auto* const terms = lanes_in<Bits<Word>>(slot);
+  const auto sum = [=](Word now, unsigned lane) {
+    return Rule::apply(ir::Atomic::add, now, Word(terms[lane]), is_shared);
+  };
+  const auto add_one = [=](Word& word, unsigned lane) { return std::atomic_ref(word).fetch_add(Word(terms[lane])); };
+  if constexpr (Rule::is_integer && !is_shared)
+    update_lanes<Word, is_shared>(start, offsets, lanes, results, sum, add_one);
+  else
+    update_lanes<Word, is_shared>(start, offsets, lanes, results, sum);
+}
+
+template <class Rule, bool is_shared>
+void update_element(const Operation& access, const Spread& spread, unsigned element) {
   using Word = typename Rule::Word;
   const ir::Atomic how = access.instruction.modifiers.atomic;
+  std::byte* const start = spread.start + element * sizeof(Word);
+  std::byte* const results = access.instruction.results.empty() ? nullptr : access.results[element];
+  const size_t first = ir::first_value_argument + element;
+  if (how == ir::Atomic::add)
+    return add_lanes<Rule, is_shared>(start, spread.offsets.data(), spread.lanes, access.arguments[first], results);
+  update_lanes<Word, is_shared>(start, spread.offsets.data(), spread.lanes, results, [&](Word now, unsigned lane) {
+    const auto value = [&](size_t n) { return Word(access.argument<Bits<Word>>(first + n)[lane]); };
+    if (how == ir::Atomic::cas) return now == value(0) ? value(1) : now;
+    return Rule::apply(how, now, value(0), is_shared);
+  });
+}
+
+template <class Rule>
+void atomic(Context& context, const Operation& access) {
   const unsigned elements = access.instruction.elements();
-  Places places;
-  locate(context, access, elements * sizeof(Word), places);
-  for (const unsigned lane : Members(access.lanes)) {
-    const bool is_shared = places.host[lane] - reinterpret_cast<uint64_t>(context.shared) < context.shared_end;
-    const auto value = [&](size_t n) { return Word(access.argument<Bits<Word>>(ir::first_value_argument + n)[lane]); };
-    for (unsigned element = 0; element < elements; ++element) {
-      Word& word = reinterpret_cast<Word*>(places.host[lane])[element];
-      const Word old = update(word, is_shared, [&](Word now) {
-        if (how == ir::Atomic::cas) return now == value(0) ? value(1) : now;
-        return Rule::apply(how, now, value(element), is_shared);
-      });
-      if (!access.instruction.results.empty()) access.result<Bits<Word>>(element)[lane] = old;
-    }
-  }
+  for_each_spread(context, access, elements * sizeof(typename Rule::Word), [&](const Spread& spread) {
+    const bool is_shared = uint64_t(spread.start - context.shared) < context.shared_end;
+    for (unsigned element = 0; element < elements; ++element)
+      (is_shared ? update_element<Rule, true> : update_element<Rule, false>)(access, spread, element);
+  });
 }
 
 void update_mbarrier(Context& context, const Operation& access) {
-  Places places;
-  locate(context, access, sizeof(uint64_t), places);
-  for (const unsigned lane : Members(access.lanes)) {
-    auto& state = *reinterpret_cast<uint64_t*>(places.host[lane]);
-    const uint64_t change = access.argument<uint64_t>(ir::first_value_argument)[lane];
-    const uint64_t old = std::exchange(state, ir::mbarrier::update(state, change));
-    if (!access.instruction.results.empty()) access.result<uint64_t>()[lane] = old;
-  }
+  for_each_spread(context, access, sizeof(uint64_t), [&](const Spread& spread) {
+    for (const unsigned lane : Members(spread.lanes)) {
+      auto& state = *reinterpret_cast<uint64_t*>(spread.of(lane));
+      const uint64_t change = access.argument<uint64_t>(ir::first_value_argument)[lane];
+      const uint64_t old = std::exchange(state, ir::mbarrier::update(state, change));
+      if (!access.instruction.results.empty()) access.result<uint64_t>()[lane] = old;
+    }
+  });
   context.has_signalled = true;
 }
 
-void wide_atomic(Context& context, const Operation& access) {
-  Places places;
-  locate(context, access, sizeof(__uint128_t), places);
-  for (const unsigned lane : Members(access.lanes)) {
-    const auto value = [&](size_t n) {
-      const size_t low = ir::first_value_argument + 2 * n;
-      return __uint128_t{access.argument<uint64_t>(low + 1)[lane]} << 64 | access.argument<uint64_t>(low)[lane];
-    };
-    auto* const place = reinterpret_cast<__uint128_t*>(places.host[lane]);
-    __uint128_t old = 0;
-    if (access.instruction.modifiers.atomic == ir::Atomic::cas) {
-      old = host::compare_and_swap(place, value(0), value(1));
-    } else {
-      for (__uint128_t guess = 0; (old = host::compare_and_swap(place, guess, value(0))) != guess;) guess = old;
-    }
-    for (size_t half = 0; half < access.instruction.results.size(); ++half)
-      access.result<uint64_t>(half)[lane] = uint64_t(old >> (64 * half));
+void update_wide(const Operation& access, unsigned lane, __uint128_t* place) {
+  const auto value = [&](size_t n) {
+    const size_t low = ir::first_value_argument + 2 * n;
+    return __uint128_t{access.argument<uint64_t>(low + 1)[lane]} << 64 | access.argument<uint64_t>(low)[lane];
+  };
+  __uint128_t old = 0;
+  if (access.instruction.modifiers.atomic == ir::Atomic::cas) {
+    old = host::compare_and_swap(place, value(0), value(1));
+  } else {
+    for (__uint128_t guess = 0; (old = host::compare_and_swap(place, guess, value(0))) != guess;) guess = old;
   }
+  for (size_t half = 0; half < access.instruction.results.size(); ++half)
+    access.result<uint64_t>(half)[lane] = uint64_t(old >> (64 * half));
+}
+
+void wide_atomic(Context& context, const Operation& access) {
+  for_each_spread(context, access, sizeof(__uint128_t), [&](const Spread& spread) {
+    for (const unsigned lane : Members(spread.lanes))
+      update_wide(access, lane, reinterpret_cast<__uint128_t*>(spread.of(lane)));
+  });
 }
 
 // Calls `make.operator()<Rule>()` with the rule for a type.
@@ -140,6 +194,17 @@ EffectFunction find_atomic(const ir::Instruction& instruction) {
   if (instruction.modifiers.atomic == ir::Atomic::mbarrier) return update_mbarrier;
   if (instruction.type == ir::Type::u64 && instruction.elements() == 2) return wide_atomic;
   return for_update_rule(instruction.type, []<class Rule>() -> EffectFunction { return atomic<Rule>; });
+}
+
+// A generic address does not tell whether a float's subnormals are to be flushed.
+LaneLoop find_update_loop(const ir::Instruction& atomic) {
+  const ir::Space space = atomic.modifiers.space;
+  const bool is_known = space == ir::Space::shared || space == ir::Space::global ||
+                        (space == ir::Space::generic && atomic.type != ir::Type::f32);
+  if (atomic.modifiers.atomic != ir::Atomic::add || !is_known) return nullptr;
+  return for_update_rule(atomic.type, [&]<class Rule>() -> LaneLoop {
+    return space == ir::Space::shared ? add_lanes<Rule, true> : add_lanes<Rule, false>;
+  });
 }
 
 } // namespace stuntgpu::exec

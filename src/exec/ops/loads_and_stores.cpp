@@ -1,4 +1,5 @@
-#include "exec/ops/places.h"
+#include "exec/ops/atomics.h"
+#include "exec/ops/spread.h"
 #include "exec/x86.h"
 
 #include <atomic>
@@ -7,143 +8,169 @@
 namespace stuntgpu::exec {
 namespace {
 
+// From this many lanes on, reading all without a branch beats a loop whose length is a surprise.
+constexpr int fewest_lanes_to_gather = 10;
+
 template <class T>
-T read(uint64_t host) {
+T read(const std::byte* host) {
   T value;
-  std::memcpy(&value, reinterpret_cast<const void*>(host), sizeof value);
+  std::memcpy(&value, host, sizeof value);
   return value;
 }
 
 template <class T>
-void write(uint64_t host, T value) {
-  std::memcpy(reinterpret_cast<void*>(host), &value, sizeof value);
+void write(std::byte* host, T value) {
+  std::memcpy(host, &value, sizeof value);
 }
 
 template <class T>
-constexpr unsigned piece_size = std::min<unsigned>(sizeof(T), local_word_bytes);
-
-template <class T>
-T read_interleaved(const Places& places, unsigned lane, unsigned offset) {
-  std::array<std::byte, sizeof(T)> bytes;
-  for (unsigned done = 0; done < sizeof(T); done += piece_size<T>)
-    std::memcpy(&bytes[done], places.byte(lane, offset + done), piece_size<T>);
-  return std::bit_cast<T>(bytes);
-}
-
-template <class T>
-void write_interleaved(const Places& places, unsigned lane, unsigned offset, T value) {
-  const auto bytes = std::bit_cast<std::array<std::byte, sizeof(T)>>(value);
-  for (unsigned done = 0; done < sizeof(T); done += piece_size<T>)
-    std::memcpy(places.byte(lane, offset + done), &bytes[done], piece_size<T>);
-}
-
-// Calls `visit` for each lane in order. The full mask has a loop of its own, which unrolls.
-template <class Visit>
-void for_each_lane(Mask lanes, Visit visit) {
-  if (lanes == all_lanes) {
-    for (unsigned lane = 0; lane < warp_size; ++lane) visit(lane);
+void gather_all(const std::byte* start, const int32_t* offsets, Bits<T>* __restrict values) {
+  const std::byte* const first = start + offsets[0];
+  const int32_t reach = offsets[warp_size - 1] - offsets[0];
+  if (reach == (warp_size - 1) * sizeof(T) && has_stride(offsets, all_lanes, sizeof(T))) {
+    for (unsigned lane = 0; lane < warp_size; ++lane) values[lane] = to_bits(read<T>(first + lane * sizeof(T)));
+  } else if (reach == 0 && has_stride(offsets, all_lanes, 0)) {
+    std::fill_n(values, warp_size, to_bits(read<T>(first)));
   } else {
-    for (const unsigned lane : Members(lanes)) visit(lane);
+    host::gather(values, [&](unsigned lane) { return to_bits(read<T>(start + offsets[lane])); });
   }
 }
 
-// Programs pass a flag and its value between blocks in one vector, so such a vector goes through a copy of its own.
-class WholeVectors {
-public:
-  static bool are_needed(const Operation& access, unsigned elements, unsigned bytes) {
-    return access.instruction.modifiers.synchronising && elements > 1 && bytes <= sizeof(Copy);
+template <class T>
+[[gnu::flatten]] void gather(std::byte* start, const int32_t* offsets, Mask lanes, const std::byte*,
+                             std::byte* results) {
+  auto* const values = lanes_in<Bits<T>>(results);
+  if (lanes == all_lanes) return gather_all<T>(start, offsets, values);
+  if (std::popcount(lanes) < fewest_lanes_to_gather) {
+    for (const unsigned lane : Members(lanes)) values[lane] = to_bits(read<T>(start + offsets[lane]));
+    return;
   }
+  alignas(ir::frame_alignment) Lanes<int32_t> safe;
+  const int32_t first = offsets[lowest(lanes)];
+  for (unsigned lane = 0; lane < warp_size; ++lane)
+    safe[lane] = first ^ ((first ^ offsets[lane]) & int32_t(spread<uint32_t>(lanes, lane)));
+  const int32_t* const stored = host::from_memory(safe.data());
+  host::gather(values, [&](unsigned lane) { return to_bits(read<T>(start + stored[lane])); });
+}
 
-  // Points `places` at the copies.
-  WholeVectors(const Operation& access, unsigned bytes, Places& places)
-      : lanes_(access.lanes & ~places.interleaved), bytes_(bytes), originals_(places.host) {
-    for (const unsigned lane : Members(lanes_)) places.host[lane] = reinterpret_cast<uint64_t>(&copies_[lane]);
+template <class T>
+[[gnu::flatten]] void scatter(std::byte* start, const int32_t* __restrict offsets, Mask lanes, const std::byte* slot,
+                              std::byte*) {
+  const Bits<T>* __restrict const values = lanes_in<Bits<T>>(slot);
+  std::byte* const first = start + offsets[0];
+  const bool may_be_consecutive =
+      lanes == all_lanes && offsets[warp_size - 1] - offsets[0] == (warp_size - 1) * sizeof(T);
+  if (may_be_consecutive && has_stride(offsets, all_lanes, sizeof(T)))
+    for (unsigned lane = 0; lane < warp_size; ++lane) write(first + lane * sizeof(T), T(values[lane]));
+  else
+    for_each_lane(lanes, [&](unsigned lane) { write(start + offsets[lane], T(values[lane])); });
+}
+
+template <class T>
+void read_element(const Spread& spread, unsigned element, std::byte* results, bool may_overwrite) {
+  std::byte* const start = spread.start + spread.distance_to(element * sizeof(T));
+  if (sizeof(T) > local_word_bytes && spread.is_interleaved) {
+    for_each_lane(spread.lanes, [&](unsigned lane) {
+      const std::byte* const low = start + spread.offsets[lane];
+      lanes_in<uint64_t>(results)[lane] = read<uint32_t>(low) | uint64_t{read<uint32_t>(low + local_row_bytes)} << 32;
+    });
+  } else if (may_overwrite || spread.lanes == all_lanes || std::popcount(spread.lanes) < fewest_lanes_to_gather) {
+    gather<T>(start, spread.offsets.data(), spread.lanes, nullptr, results);
+  } else {
+    alignas(ir::frame_alignment) std::array<std::byte, ir::largest_slot> all;
+    gather<T>(start, spread.offsets.data(), spread.lanes, nullptr, all.data());
+    blend(sizeof(T) == 8 ? ir::Width::b64 : ir::Width::b32, results, all.data(), spread.lanes);
   }
+}
 
-  void fetch() {
-    for (const unsigned lane : Members(lanes_)) host::copy_whole(&copies_[lane], original(lane), bytes_);
-    std::atomic_signal_fence(std::memory_order_seq_cst);
+template <class T>
+void write_element(const Spread& spread, unsigned element, const std::byte* values) {
+  std::byte* const start = spread.start + spread.distance_to(element * sizeof(T));
+  if (sizeof(T) <= local_word_bytes || !spread.is_interleaved)
+    return scatter<T>(start, spread.offsets.data(), spread.lanes, values, nullptr);
+  for_each_lane(spread.lanes, [&](unsigned lane) {
+    const uint64_t value = lanes_in<uint64_t>(values)[lane];
+    write(start + spread.offsets[lane], uint32_t(value));
+    write(start + spread.offsets[lane] + local_row_bytes, uint32_t(value >> 32));
+  });
+}
+
+// Programs pass a flag and its value between blocks in one vector, so such a vector moves as one.
+template <class T>
+struct alignas(sizeof(__uint128_t)) WholeVector : std::array<T, sizeof(__uint128_t) / sizeof(T)> {
+  static bool is_needed(const Operation& access, unsigned elements, const Spread& spread) {
+    return elements > 1 && access.instruction.modifiers.synchronising && !spread.is_interleaved &&
+           elements * sizeof(T) <= sizeof(WholeVector);
   }
-  void publish() const {
-    std::atomic_signal_fence(std::memory_order_seq_cst);
-    for (const unsigned lane : Members(lanes_)) host::copy_whole(original(lane), &copies_[lane], bytes_);
-  }
-
-private:
-  using Copy = __uint128_t;
-  void* original(unsigned lane) const { return reinterpret_cast<void*>(originals_[lane]); }
-
-  Mask lanes_;
-  unsigned bytes_;
-  Lanes<uint64_t> originals_;
-  Lanes<Copy> copies_;
 };
 
 template <class T>
-void read_elements(const Operation& access, unsigned elements, const Places& places) {
-  for (unsigned element = 0; element < elements; ++element) {
-    auto* values = access.result<Bits<T>>(element);
-    const unsigned offset = element * sizeof(T);
-    for_each_lane(access.lanes & ~places.interleaved,
-                  [&](unsigned lane) { values[lane] = to_bits(read<T>(places.host[lane] + offset)); });
-    for (const unsigned lane : Members(places.interleaved))
-      values[lane] = to_bits(read_interleaved<T>(places, lane, offset));
+void read_whole_vectors(const Operation& access, unsigned elements, const Spread& spread) {
+  for (const unsigned lane : Members(spread.lanes)) {
+    WholeVector<T> vector{};
+    host::copy_whole(&vector, spread.of(lane), elements * sizeof(T));
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    for (unsigned n = 0; n < elements; ++n) access.result<Bits<T>>(n)[lane] = to_bits(vector[n]);
   }
 }
 
 template <class T>
-void write_elements(const Operation& access, unsigned elements, const Places& places) {
-  for (unsigned element = 0; element < elements; ++element) {
-    const auto* values = access.argument<Bits<T>>(ir::first_value_argument + element);
-    const unsigned offset = element * sizeof(T);
-    for_each_lane(access.lanes & ~places.interleaved,
-                  [&](unsigned lane) { write(places.host[lane] + offset, T(values[lane])); });
-    for (const unsigned lane : Members(places.interleaved)) write_interleaved(places, lane, offset, T(values[lane]));
+void write_whole_vectors(const Operation& access, unsigned elements, const Spread& spread) {
+  for (const unsigned lane : Members(spread.lanes)) {
+    WholeVector<T> vector{};
+    for (unsigned n = 0; n < elements; ++n) vector[n] = T(access.argument<Bits<T>>(ir::first_value_argument + n)[lane]);
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    host::copy_whole(spread.of(lane), &vector, elements * sizeof(T));
   }
 }
 
 template <class T>
 void load(Context& context, const Operation& access) {
   const auto elements = unsigned(access.instruction.results.size());
-  Places places;
-  locate(context, access, elements * sizeof(T), places);
-  if (!WholeVectors::are_needed(access, elements, elements * sizeof(T)))
-    return read_elements<T>(access, elements, places);
-  WholeVectors vectors(access, elements * sizeof(T), places);
-  vectors.fetch();
-  read_elements<T>(access, elements, places);
+  for_each_spread(context, access, elements * sizeof(T), [&](const Spread& spread) {
+    if (WholeVector<T>::is_needed(access, elements, spread)) return read_whole_vectors<T>(access, elements, spread);
+    const bool may_overwrite = access.may_overwrite && spread.lanes == access.lanes;
+    for (unsigned n = 0; n < elements; ++n) read_element<T>(spread, n, access.results[n], may_overwrite);
+  });
 }
 
 template <class T>
 void store(Context& context, const Operation& access) {
   const auto elements = unsigned(access.instruction.arguments.size() - ir::first_value_argument);
-  Places places;
-  locate(context, access, elements * sizeof(T), places);
-  if (!WholeVectors::are_needed(access, elements, elements * sizeof(T)))
-    return write_elements<T>(access, elements, places);
-  WholeVectors vectors(access, elements * sizeof(T), places);
-  write_elements<T>(access, elements, places);
-  vectors.publish();
+  for_each_spread(context, access, elements * sizeof(T), [&](const Spread& spread) {
+    if (WholeVector<T>::is_needed(access, elements, spread)) return write_whole_vectors<T>(access, elements, spread);
+    for (unsigned n = 0; n < elements; ++n) write_element<T>(spread, n, access.arguments[ir::first_value_argument + n]);
+  });
 }
 
-template <class Unsigned>
-EffectFunction access_function(const ir::Instruction& instruction) {
-  if (instruction.opcode == ir::Opcode::store) return store<Unsigned>;
-  if constexpr (sizeof(Unsigned) < 4)
-    if (is_signed(instruction.type)) return load<std::make_signed_t<Unsigned>>;
-  return load<Unsigned>;
+// Calls `make.operator()<T>()` with the integer type that moves the instruction's elements.
+template <class Make>
+auto for_element_type(const ir::Instruction& instruction, Make make) {
+  const bool extends_sign = instruction.opcode == ir::Opcode::load && is_signed(instruction.type);
+  switch (size_of(instruction.type)) {
+  case 1: return extends_sign ? make.template operator()<int8_t>() : make.template operator()<uint8_t>();
+  case 2: return extends_sign ? make.template operator()<int16_t>() : make.template operator()<uint16_t>();
+  case 4: return make.template operator()<uint32_t>();
+  default: return make.template operator()<uint64_t>();
+  }
 }
 
 } // namespace
 
+LaneLoop find_lane_loop(const ir::Instruction& access) {
+  if (!access.accesses_memory()) return nullptr;
+  if (access.opcode == ir::Opcode::atomic) return find_update_loop(access);
+  if (access.modifiers.synchronising && access.elements() > 1) return nullptr;
+  if (access.modifiers.space == ir::Space::local && size_of(access.type) > local_word_bytes) return nullptr;
+  return for_element_type(
+      access, [&]<class T>() -> LaneLoop { return access.opcode == ir::Opcode::load ? gather<T> : scatter<T>; });
+}
+
 EffectFunction find_memory_access(const ir::Instruction& instruction) {
   if (instruction.opcode != ir::Opcode::load && instruction.opcode != ir::Opcode::store) return nullptr;
-  switch (size_of(instruction.type)) {
-  case 1: return access_function<uint8_t>(instruction);
-  case 2: return access_function<uint16_t>(instruction);
-  case 4: return access_function<uint32_t>(instruction);
-  default: return access_function<uint64_t>(instruction);
-  }
+  return for_element_type(instruction, [&]<class T>() -> EffectFunction {
+    return instruction.opcode == ir::Opcode::load ? load<T> : store<T>;
+  });
 }
 
 } // namespace stuntgpu::exec

@@ -9,7 +9,7 @@ class Context;
 
 constexpr size_t most_arguments = 16;
 
-// One warp's execution of an instruction that is not pure. It may write only `lanes` of the results.
+// One warp's execution of an instruction that is not pure. Of the results it writes `lanes`.
 struct Operation {
   Operation(const ir::Instruction& instruction, Mask lanes, uint32_t site)
       : instruction(instruction), lanes(lanes), site(site) {}
@@ -17,6 +17,8 @@ struct Operation {
   const ir::Instruction& instruction;
   Mask lanes;
   uint32_t site;
+  bool may_overwrite = false; // nobody reads the other lanes of the results
+  bool has_one_base = false;  // an access's 64-bit base is given once, for all lanes
   std::array<std::byte*, ir::max_elements> results;
   std::array<const std::byte*, most_arguments> arguments;
 
@@ -39,6 +41,8 @@ PureFunction find_float_function(const ir::Instruction& instruction);
 PureFunction find_approximation(const ir::Instruction& instruction);
 PureFunction find_comparison(const ir::Instruction& instruction);
 PureFunction find_conversion(const ir::Instruction& instruction);
+// Null for an access that needs more than the same loop for each of its elements.
+LaneLoop find_lane_loop(const ir::Instruction& access);
 EffectFunction find_memory_access(const ir::Instruction& instruction);
 EffectFunction find_atomic(const ir::Instruction& instruction);
 EffectFunction find_texture_operation(const ir::Instruction& instruction);

@@ -20,7 +20,12 @@ Mask segment_lanes(const Shape& shape, unsigned segment) {
 }
 
 template <class T>
-void unpack_values(T* values, const Shape& shape) {
+void unpack_values(T* __restrict values, const Shape& shape) {
+  if (shape.segment == warp_size) {
+    const T base = shape.zero_bits == 8 * sizeof(T) ? 0 : values[0];
+    for (unsigned lane = 0; lane < warp_size; ++lane) values[lane] = base + T(shape.offsets[lane]);
+    return;
+  }
   // Backwards, so that no base is overwritten before it is read.
   for (unsigned segment = shape.bases(); segment-- > 0;) {
     const T base = shape.zero_bits == 8 * sizeof(T) ? 0 : values[segment]; // a constant is never stored

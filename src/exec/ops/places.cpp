@@ -1,7 +1,6 @@
 #include "exec/ops/places.h"
 
 #include "exec/context.h"
-#include "exec/x86.h"
 #include "ir/windows.h"
 
 #include <cstring>
@@ -30,6 +29,15 @@ public:
   }
 
   bool is_local() const { return space_ == Space::local; }
+
+  std::optional<memory::Range> find_range() const {
+    switch (space_) {
+    case Space::shared: return shared_range();
+    case Space::local: return in_window(context_.local_memory(), context_.local_bytes, true);
+    case Space::param: return in_window(context_.parameters, context_.launch->parameters.size(), false);
+    default: return context_.ranges->resolve(address_);
+    }
+  }
 
   // The range that holds the access.
   memory::Range check() const {
@@ -68,15 +76,6 @@ private:
     return {window_, window_ + size, reinterpret_cast<uint64_t>(host) - window_, writable};
   }
 
-  std::optional<memory::Range> find_range() const {
-    switch (space_) {
-    case Space::shared: return shared_range();
-    case Space::local: return in_window(context_.local_memory(), context_.local_bytes, true);
-    case Space::param: return in_window(context_.parameters, context_.launch->parameters.size(), false);
-    default: return context_.ranges->resolve(address_);
-    }
-  }
-
   std::string describe() const {
     const Launch& launch = *context_.launch;
     switch (space_) {
@@ -110,77 +109,21 @@ private:
   uint64_t window_ = 0;
 };
 
-template <class Index>
-void add_indices(const Operation& access, Lanes<uint64_t>& addresses) {
-  const auto* indices = access.argument<uint32_t>(ir::index_argument);
-  const uint64_t scale = access.instruction.scale;
-  if (std::has_single_bit(scale)) {
-    const uint64_t shift = std::countr_zero(scale);
-    for (unsigned lane = 0; lane < warp_size; ++lane) addresses[lane] += uint64_t(Index(indices[lane])) << shift;
-  } else {
-    for (unsigned lane = 0; lane < warp_size; ++lane) addresses[lane] += uint64_t(Index(indices[lane])) * scale;
-  }
-}
-
-// These two give host addresses if all lanes lie in one known range. If not, they give the lanes' own addresses and
-// return the lanes that missed.
-Mask translate_wide(const Context& context, const Operation& access, uint64_t bytes, Lanes<uint64_t>& places) {
-  const ir::Instruction& instruction = access.instruction;
-  const auto* bases = access.argument<uint64_t>(ir::base_argument);
-  const uint64_t immediate = instruction.immediate;
-  Lanes<uint64_t> addresses;
-  for (unsigned lane = 0; lane < warp_size; ++lane) addresses[lane] = bases[lane] + immediate;
-  if (instruction.scale && instruction.modifiers.signed_index) add_indices<int32_t>(access, addresses);
-  if (instruction.scale && !instruction.modifiers.signed_index) add_indices<uint32_t>(access, addresses);
-
-  // No range reaches 2^63, so signed comparisons do, which vectorise better.
-  const Site site = context.sites[access.site];
-  const auto first = int64_t(site.begin & INT64_MAX), last = int64_t(site.end - bytes);
-  const Mask missed = access.lanes & host::mask_where<uint64_t>([&](unsigned lane) {
-                        const auto address = int64_t(addresses[lane]);
-                        return (address < first) | (address > last) | ((address & (bytes - 1)) != 0);
-                      });
-  const uint64_t to_host = missed ? 0 : site.to_host;
-  for (unsigned lane = 0; lane < warp_size; ++lane) places[lane] = addresses[lane] + to_host;
-  return missed;
-}
-
-Mask translate_narrow(const Context& context, const Operation& access, uint32_t bytes, Lanes<uint64_t>& places) {
-  const Space space = access.instruction.modifiers.space;
-  const auto* bases = access.argument<uint32_t>(ir::base_argument);
-  const auto immediate = uint32_t(access.instruction.immediate);
-  const bool is_shared = space == Space::shared;
-  const uint32_t end = is_shared ? context.shared_end : uint32_t(context.launch->parameters.size());
-  const uint32_t past_last = space == Space::local || end < bytes ? 0 : end - bytes + 1;
-
-  const Mask missed = access.lanes & host::mask_where<uint32_t>([&](unsigned lane) {
-                        const uint32_t address = bases[lane] + immediate;
-                        return (address >= past_last) | ((address & (bytes - 1)) != 0);
-                      });
-  const uint64_t to_host = missed ? 0 : reinterpret_cast<uint64_t>(is_shared ? context.shared : context.parameters);
-  for (unsigned lane = 0; lane < warp_size; ++lane) places[lane] = uint32_t(bases[lane] + immediate) + to_host;
-  return missed;
-}
+bool writes(const Operation& access) { return access.instruction.opcode != ir::Opcode::load; }
 
 } // namespace
 
-void locate(Context& context, const Operation& access, unsigned bytes, Places& places) {
-  const Space space = access.instruction.modifiers.space;
-  const bool is_wide = space == Space::global || space == Space::generic;
-  if (!(is_wide ? translate_wide(context, access, bytes, places.host)
-                : translate_narrow(context, access, bytes, places.host)))
-    return;
+Place locate_lane(Context& context, const Operation& access, unsigned lane, uint64_t address, unsigned bytes) {
+  const LaneAccess lane_access(context, access.instruction, lane, {address, bytes, bytes, writes(access)});
+  return {reinterpret_cast<std::byte*>(lane_access.host_address(lane_access.check())), lane_access.is_local()};
+}
 
-  for (const unsigned lane : Members(access.lanes)) {
-    const bool writes = access.instruction.opcode != ir::Opcode::load;
-    const LaneAccess lane_access(context, access.instruction, lane, {places.host[lane], bytes, bytes, writes});
-    const memory::Range range = lane_access.check();
-    places.host[lane] = lane_access.host_address(range);
-    if (lane_access.is_local())
-      places.interleaved |= bit(lane);
-    else if (is_wide)
-      context.ranges->remember(access.site, range);
-  }
+bool remember_range(Context& context, const Operation& access, unsigned lane, uint64_t address) {
+  const LaneAccess lane_access(context, access.instruction, lane, {address, 1, 1, writes(access)});
+  const std::optional<memory::Range> range = lane_access.find_range();
+  if (!range || lane_access.is_local() || (writes(access) && !range->writable)) return false;
+  context.ranges->remember(access.site, *range);
+  return true;
 }
 
 std::byte* locate_span(Context& context, const Operation& operation, unsigned lane, const Span& span) {

@@ -4,19 +4,16 @@
 
 namespace stuntgpu::exec {
 
-// Where in the host's memory each lane's access lies.
-struct Places {
-  Lanes<uint64_t> host;
-  Mask interleaved = 0; // lanes in local memory, whose words are a row apart
-
-  std::byte* byte(unsigned lane, unsigned offset) const {
-    if (interleaved & bit(lane)) offset = interleaved_offset(offset);
-    return reinterpret_cast<std::byte*>(host[lane] + offset);
-  }
+// Where in the host's memory one lane's access lies.
+struct Place {
+  std::byte* host;
+  bool is_interleaved; // in local memory, whose words are a row apart
 };
 
-// Checks a load, store or atomic of `bytes` in each lane, and throws the first lane's fault.
-void locate(Context& context, const Operation& access, unsigned bytes, Places& places);
+// Checks one lane of a load, store or atomic, and throws its fault.
+Place locate_lane(Context& context, const Operation& access, unsigned lane, uint64_t address, unsigned bytes);
+// Makes the range around a global or generic address that of the access's site, if the access may touch it.
+bool remember_range(Context& context, const Operation& access, unsigned lane, uint64_t address);
 
 // Bytes that one lane touches.
 struct Span {

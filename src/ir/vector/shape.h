@@ -23,6 +23,8 @@ struct Shape {
 
   unsigned bases() const { return warp_size / segment; }
   bool is_varying() const { return segment == 1; }
+  // Whether the one base is itself the value of every lane.
+  bool is_uniform() const { return segment == warp_size && offsets == uniform().offsets; }
   bool is_constant(Width width) const { return zero_bits == bits_in(width); }
   // The value, if it is known and the same in all lanes.
   std::optional<uint64_t> single_constant(Width width) const;

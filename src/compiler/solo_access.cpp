@@ -1,0 +1,160 @@
+#include "compiler/solo_access.h"
+
+namespace stuntgpu::compiler {
+namespace {
+
+constexpr int64_t widest_group = 1024;
+// A lane's checks fill the host's window of instructions, so on its own it would wait for one missed lookup at a time.
+constexpr uint64_t index_lookahead = 256;
+
+bool differ_by_constant(const ir::Instruction& a, const ir::Instruction& b) {
+  const int64_t bytes = int64_t{size_of(a.type)} * a.elements(), distance = b.immediate - a.immediate;
+  return a.opcode == b.opcode && a.modifiers.space == b.modifiers.space && a.modifiers.space != ir::Space::local &&
+         a.arguments[ir::base_argument] == b.arguments[ir::base_argument] &&
+         a.arguments[ir::index_argument] == b.arguments[ir::index_argument] && a.scale == b.scale &&
+         a.modifiers.signed_index == b.modifiers.signed_index && bytes == int64_t{size_of(b.type)} * b.elements() &&
+         distance % bytes == 0 && std::abs(distance) < widest_group;
+}
+
+bool changes_address_of(const ir::Instruction& instruction, const ir::Instruction& access) {
+  return std::ranges::any_of(instruction.results, [&](ir::Register reg) {
+    return access.arguments[ir::base_argument] == ir::Operand::reg(reg) ||
+           access.arguments[ir::index_argument] == ir::Operand::reg(reg);
+  });
+}
+
+} // namespace
+
+SoloAccesses::SoloAccesses(WarpState& warp, const ir::Block& block, Value* lane, Reader argument)
+    : warp_(warp), builder_(warp.builder), instructions_(block.instructions), lane_(lane),
+      argument_(std::move(argument)), first_position_(warp.position()) {
+  form_groups();
+  find_lookups();
+}
+
+void SoloAccesses::form_groups() {
+  for (size_t first = 0; first < instructions_.size(); ++first) {
+    const ir::Instruction& leader = instructions_[first];
+    if (!leader.accesses_memory() || group_of_.contains(first)) continue;
+    Group group{{first}, leader.immediate, leader.immediate};
+    for (size_t n = first + 1; n < instructions_.size() && !changes_address_of(instructions_[n - 1], leader); ++n) {
+      const ir::Instruction& other = instructions_[n];
+      if (!other.accesses_memory() || group_of_.contains(n) || !differ_by_constant(leader, other)) continue;
+      group.members.push_back(n);
+      group.lowest = std::min(group.lowest, other.immediate);
+      group.highest = std::max(group.highest, other.immediate);
+    }
+    for (const size_t member : group.members) group_of_[member] = groups_.size();
+    groups_.push_back(std::move(group));
+  }
+}
+
+void SoloAccesses::find_lookups() {
+  const auto is_global_load = [](const ir::Instruction& instruction) {
+    return instruction.opcode == ir::Opcode::load && instruction.modifiers.space == ir::Space::global;
+  };
+  std::map<ir::Register, size_t> loaded_by;
+  ir::SortedSet assigned;
+  for (const ir::Instruction& instruction : instructions_)
+    for (const ir::Register result : instruction.results) assigned.insert(result);
+  for (size_t n = 0; n < instructions_.size(); ++n) {
+    const ir::Instruction& load = instructions_[n];
+    if (!is_global_load(load)) continue;
+    const ir::Operand base = load.arguments[ir::base_argument], index = load.arguments[ir::index_argument];
+    if (index.is_reg() && loaded_by.contains(index.id()) && base.is_reg() && !assigned.contains(base.id()))
+      groups_[group_of_[loaded_by[index.id()]]].lookups.emplace_back(loaded_by[index.id()], n);
+    else if (size_of(load.type) == sizeof(uint32_t))
+      loaded_by[load.results[0]] = n;
+  }
+}
+
+Value* SoloAccesses::address(Access& access, int64_t immediate) {
+  return access.address(argument_(access.instruction, ir::base_argument),
+                        argument_(access.instruction, ir::index_argument), immediate - access.instruction.immediate);
+}
+
+// Gives the host's pointer, if the access is valid both at the address and `reach` bytes further.
+Value* SoloAccesses::check(Access& access, Value* address, uint64_t reach, BasicBlock* missed) {
+  Value* const offset = access.offset_in_range(address);
+  builder_.expect(builder_.CreateICmpULT(offset, access.range_size()), missed);
+  if (reach > 0)
+    builder_.expect(builder_.CreateICmpULT(builder_.CreateAdd(offset, builder_.getInt64(reach)), access.range_size()),
+                    missed);
+  if (access.bytes > 1) builder_.expect(builder_.CreateIsNull(builder_.CreateAnd(offset, access.bytes - 1)), missed);
+  return access.host_pointer(offset);
+}
+
+void SoloAccesses::prefetch_lookups(const Group& group, Value* pointer) {
+  const uint32_t position = warp_.position();
+  Values places;
+  for (const auto& [of_index, of_array] : group.lookups) {
+    Value* const ahead = builder_.at(pointer, instructions_[of_index].immediate - group.lowest + index_lookahead);
+    warp_.set_position(first_position_ + of_array);
+    Access array(warp_, instructions_[of_array]);
+    Value* const start = array.address(argument_(array.instruction, ir::base_argument), builder_.getInt32(0));
+    Value* const index = builder_.CreateSExt(builder_.CreateLoad(builder_.getInt32Ty(), ahead), builder_.getInt64Ty());
+    places.push_back(builder_.at(array.host_pointer(array.offset_in_range(start)), index, array.instruction.scale));
+  }
+  // After all the loads, which LLVM would otherwise repeat behind each prefetch.
+  for (Value* const place : places) builder_.prefetch(place);
+  warp_.set_position(position);
+}
+
+void SoloAccesses::check_group(Access& access, Group& group) {
+  BasicBlock* const missed = builder_.add_block();
+  const uint64_t reach = group.highest - group.lowest + (group.lookups.empty() ? 0 : index_lookahead);
+  Value* const pointer = check(access, address(access, group.lowest), reach, missed);
+  prefetch_lookups(group, pointer);
+  Join join(builder_);
+  join.add({pointer});
+  builder_.SetInsertPoint(missed);
+  join.add({llvm::Constant::getNullValue(builder_.getPtrTy())});
+  group.pointer = join.finish()[0];
+}
+
+Value* SoloAccesses::locate(Access& access, Group& group) {
+  const int64_t immediate = access.instruction.immediate;
+  if (access.is_always_valid()) return access.host_pointer(address(access, immediate));
+  BasicBlock* const missed = builder_.add_block("missed");
+  Join join(builder_);
+  if (group.members.size() > 1 || !group.lookups.empty()) {
+    if (!group.pointer) check_group(access, group);
+    builder_.expect(builder_.CreateIsNotNull(group.pointer), missed);
+    join.add({builder_.at(group.pointer, immediate - group.lowest)});
+  } else {
+    Value* const pointer = check(access, address(access, immediate), 0, missed);
+    join.add({access.space == ir::Space::local ? builder_.at(pointer, lane_, exec::local_word_bytes) : pointer});
+  }
+  builder_.SetInsertPoint(missed);
+  Value* const wanted = address(access, immediate);
+  join.add({warp_.locate(lane_, is_wide(access.space) ? wanted : builder_.CreateAnd(wanted, UINT32_MAX))});
+  return join.finish()[0];
+}
+
+Values SoloAccesses::emit(size_t n) {
+  Access access(warp_, instructions_[n]);
+  Value* const pointer = locate(access, groups_[group_of_[n]]);
+  // Local memory keeps an element's words apart.
+  const bool is_local = access.space == ir::Space::local;
+  const unsigned piece_bytes = is_local ? std::min(access.element_bytes, exec::local_word_bytes) : access.element_bytes;
+  llvm::Type* const piece = builder_.getIntNTy(8 * piece_bytes);
+  Values results;
+  for (unsigned element = 0; element < access.elements; ++element) {
+    Value* loaded = builder_.constants(access.element_type, 0);
+    for (uint64_t done = 0; done < access.element_bytes; done += piece_bytes) {
+      const uint64_t offset = uint64_t{element} * access.element_bytes + done;
+      Value* const place = builder_.at(pointer, is_local ? exec::interleaved_offset(offset) : offset);
+      if (access.is_load()) {
+        Value* const part = builder_.CreateZExt(builder_.CreateLoad(piece, place), access.element_type);
+        loaded = builder_.CreateOr(builder_.CreateShl(part, 8 * done), loaded);
+      } else {
+        Value* const value = argument_(access.instruction, ir::first_value_argument + element);
+        builder_.CreateStore(builder_.CreateTrunc(builder_.CreateLShr(value, 8 * done), piece), place);
+      }
+    }
+    if (access.is_load()) results.push_back(access.widen(loaded));
+  }
+  return results;
+}
+
+} // namespace stuntgpu::compiler
