@@ -109,7 +109,23 @@ void check_packed_halves() {
   expect_equal("f16x2 sums of 128 and 64", sums.to_host()[0], 0x5800'5400);
 }
 
+// libcu++ does this for an atomic that is a local variable. The empty asm hides where the pointer leads.
+void check_own_variables() {
+  const auto update = [] __device__(unsigned thread) {
+    unsigned long long wide[2] = {thread, 1ull << 32};
+    unsigned long long* pointer = wide + thread % 2;
+    asm volatile("" : "+l"(pointer));
+    unsigned long long old = 0;
+    asm volatile("atom.add.u64 %0, [%1], 0xffffffff;" : "=l"(old) : "l"(pointer) : "memory");
+    return old + wide[0] + wide[1];
+  };
+  check_threads("local variables", {1, 40}, update, [](uint64_t thread) {
+    return (thread % 2 ? 1ull << 32 : thread) + thread + (1ull << 32) + 0xffffffff;
+  });
+}
+
 int main() {
+  check_own_variables();
   check_operations();
   check_old_values();
   check_subnormal_sum();

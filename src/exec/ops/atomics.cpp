@@ -117,10 +117,25 @@ void update_element(const Operation& access, const Spread& spread, unsigned elem
   });
 }
 
+// The PTX manual leaves atomics on local memory undefined, but libcu++ relies on them for a thread's own variables. As
+// a lane's words lie apart there, `visit` updates a copy.
+template <class Visit>
+void for_each_whole_spread(Context& context, const Operation& access, unsigned bytes, Visit visit) {
+  for_each_spread(context, access, bytes, [&](const Spread& spread) {
+    if (!spread.is_interleaved) return visit(spread);
+    alignas(site_granule) std::array<std::byte, site_granule> copy;
+    for (const unsigned lane : Members(spread.lanes)) {
+      for (unsigned n = 0; n < bytes; ++n) copy[n] = spread.of(lane)[interleaved_offset(n)];
+      visit(Spread{.offsets = {}, .start = copy.data(), .lanes = bit(lane), .is_interleaved = false});
+      for (unsigned n = 0; n < bytes; ++n) spread.of(lane)[interleaved_offset(n)] = copy[n];
+    }
+  });
+}
+
 template <class Rule>
 void atomic(Context& context, const Operation& access) {
   const unsigned elements = access.instruction.elements();
-  for_each_spread(context, access, elements * sizeof(typename Rule::Word), [&](const Spread& spread) {
+  for_each_whole_spread(context, access, elements * sizeof(typename Rule::Word), [&](const Spread& spread) {
     const bool is_shared = uint64_t(spread.start - context.shared) < context.shared_end;
     for (unsigned element = 0; element < elements; ++element)
       (is_shared ? update_element<Rule, true> : update_element<Rule, false>)(access, spread, element);
@@ -155,7 +170,7 @@ void update_wide(const Operation& access, unsigned lane, __uint128_t* place) {
 }
 
 void wide_atomic(Context& context, const Operation& access) {
-  for_each_spread(context, access, sizeof(__uint128_t), [&](const Spread& spread) {
+  for_each_whole_spread(context, access, sizeof(__uint128_t), [&](const Spread& spread) {
     for (const unsigned lane : Members(spread.lanes))
       update_wide(access, lane, reinterpret_cast<__uint128_t*>(spread.of(lane)));
   });

@@ -43,8 +43,8 @@ public:
   memory::Range check() const {
     if (address_ % alignment_ != 0)
       fail(Status::misaligned_address, fmt::format("is not a multiple of {}", alignment_));
-    if (is_local() && instruction_.opcode == ir::Opcode::atomic)
-      fail(Status::invalid_address_space, "is in local memory, which takes no atomics");
+    if (is_local() && instruction_.modifiers.atomic == ir::Atomic::mbarrier)
+      fail(Status::invalid_address_space, "is in local memory, which holds no mbarriers");
     if (is_local() && !instruction_.accesses_memory() && bytes_ > local_word_bytes)
       fail(Status::invalid_address_space, "is in local memory, which takes no bulk copies");
     const std::optional<memory::Range> range = find_range();

@@ -81,14 +81,25 @@ void lower_basic(Context& c, Opcode opcode) {
   operation.apply([&](const Values& sources) { return c.compute(opcode, operation.type, sources, modifiers); });
 }
 
-// An f32 that rounds to the half as the exact a * b + c would.
+// a + b, or where that is inexact its odd neighbour. The rounding error comes from Knuth's two-sum.
+Value sum_rounded_to_odd(Context& c, Value a, Value b) {
+  const auto operate = [&](Opcode opcode, Value x, Value y) { return c.compute(opcode, Type::f32, {x, y}); };
+  const Value sum = operate(Opcode::add, a, b), of_b = operate(Opcode::sub, sum, a);
+  const Value error_of_a = operate(Opcode::sub, a, operate(Opcode::sub, sum, of_b));
+  const Value error = operate(Opcode::add, error_of_a, operate(Opcode::sub, b, of_b));
+  // Halves are too large for this product to underflow.
+  const Value outward_error = operate(Opcode::mul, error, sum);
+  const Value overshot = c.compare(Comparison::lt, Type::f32, outward_error, constant(0));
+  const Value inward = c.select(word, overshot, c.compute(Opcode::sub, word, {sum, constant(1)}), sum);
+  const Value is_inexact = c.compare(Comparison::ne, Type::f32, outward_error, constant(0));
+  return c.select(word, is_inexact, c.bit_or(word, inward, constant(1)), inward);
+}
+
+// An f32 that rounds to the half as the exact a * b + c would: of the two neighbours of an inexact result, the odd one
+// is never a tie.
 Value half_fma(Context& c, Type half, const Values& sources) {
-  if (half == Type::f16) { // f64 is exact wherever a tie is near
-    Values doubles;
-    for (Value source : sources) doubles.push_back(c.convert(Type::f64, Type::f32, source));
-    return c.convert(Type::f32, half, c.convert(half, Type::f64, c.compute(Opcode::fma, Type::f64, doubles)));
-  }
-  // Of the two neighbours of an inexact result, the odd one is never a tie.
+  if (half == Type::f16) // whose products an f32 holds exactly
+    return sum_rounded_to_odd(c, c.compute(Opcode::mul, Type::f32, {sources[0], sources[1]}), sources[2]);
   const Value below = c.compute(Opcode::fma, Type::f32, sources, {.rounding = ir::Rounding::down});
   const Value above = c.compute(Opcode::fma, Type::f32, sources, {.rounding = ir::Rounding::up});
   const Value is_odd = c.compare(Comparison::ne, Type::u32, c.bit_and(Type::u32, below, constant(1)), constant(0));
