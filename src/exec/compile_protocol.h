@@ -11,8 +11,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-// `stuntgpu-compile CACHE_FILE [DUMP_PREFIX]` reads a CompileRequest and then a serialised graph from stdin. It writes
-// sealed machine code to stdout, and to CACHE_FILE unless that is empty.
+// `stuntgpu-compile CACHE_FILE CACHE_BYTES [DUMP_PREFIX]` reads a CompileRequest and then a serialised graph from
+// stdin. It writes sealed machine code to stdout, and to CACHE_FILE unless that is empty.
 namespace stuntgpu::exec {
 
 struct CompileRequest {

@@ -4,6 +4,7 @@
 #include "ir/serialise.h"
 #include "jit/process.h"
 #include "jit/x86.h"
+#include "support/cache_folder.h"
 
 #include <dlfcn.h>
 #include <fmt/core.h>
@@ -18,11 +19,6 @@ fs::path find_compiler() {
   Dl_info self{};
   dladdr(reinterpret_cast<void*>(&find_compiler), &self);
   return fs::absolute(self.dli_fname).parent_path() / "stuntgpu-compile";
-}
-
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value ? value : "";
 }
 
 template <class T>
@@ -45,9 +41,9 @@ std::unique_ptr<const exec::CompiledKernel> load(const exec::Kernel& kernel, Dim
 
 } // namespace
 
-CodeStore::CodeStore(fs::path cache_dir)
-    : cache_dir_(std::move(cache_dir)), compiler_(find_compiler()), cpu_(variable("STUNTGPU_JIT_CPU")),
-      dump_dir_(variable("STUNTGPU_DUMP")) {}
+CodeStore::CodeStore(const Options& options)
+    : cache_dir_(options.cache_dir), compiler_(find_compiler()), cache_size_(options.cache_size),
+      cpu_(environment_value("STUNTGPU_JIT_CPU")), dump_dir_(environment_value("STUNTGPU_DUMP")) {}
 
 std::string CodeStore::request_for(const exec::Kernel& kernel, Dim3 block) const {
   exec::CompileRequest request{block, kernel.ir().shared_bytes, kernel.ir().parameter_bytes};
@@ -61,17 +57,19 @@ fs::path CodeStore::entry_for(const std::string& request) const {
   const std::string key = request + bytes_of(host) + bytes_of(fs::file_size(compiler_, missing)) +
                           bytes_of(fs::last_write_time(compiler_, missing));
   const XXH128_hash_t hash = XXH3_128bits(key.data(), key.size());
-  return cache_dir_ / fmt::format("{:016x}{:016x}.code", hash.high64, hash.low64);
+  return cache_dir_ / fmt::format("{:016x}{:016x}{}", hash.high64, hash.low64, cache_entry_suffix);
 }
 
 std::unique_ptr<const exec::CompiledKernel> CodeStore::find(const exec::Kernel& kernel, Dim3 block) const {
   if (cache_dir_.empty() || !dump_dir_.empty()) return nullptr;
-  return load(kernel, block, read_file(entry_for(request_for(kernel, block))));
+  const fs::path entry = entry_for(request_for(kernel, block));
+  note_cache_use(entry);
+  return load(kernel, block, read_file(entry));
 }
 
 std::unique_ptr<const exec::CompiledKernel> CodeStore::compile(const exec::Kernel& kernel, Dim3 block) const {
   const std::string request = request_for(kernel, block);
-  std::vector<std::string> arguments{cache_dir_.empty() ? fs::path() : entry_for(request)};
+  std::vector<std::string> arguments{cache_dir_.empty() ? fs::path() : entry_for(request), std::to_string(cache_size_)};
   if (!dump_dir_.empty()) {
     constexpr size_t longest_name = 200;
     const std::string name = kernel.ir().name.substr(0, longest_name);

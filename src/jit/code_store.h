@@ -1,6 +1,7 @@
 #pragma once
 
 #include "exec/compiled_kernel.h"
+#include "support/options.h"
 
 #include <filesystem>
 
@@ -9,8 +10,8 @@ namespace stuntgpu::jit {
 // Machine code from the disk cache, or from the compiler, which adds it to the cache.
 class CodeStore {
 public:
-  // With an empty path nothing is cached.
-  explicit CodeStore(std::filesystem::path cache_dir);
+  // Without a cache folder nothing is kept.
+  explicit CodeStore(const Options& options);
 
   // Null if there is no sound entry.
   std::unique_ptr<const exec::CompiledKernel> find(const exec::Kernel& kernel, Dim3 block) const;
@@ -22,6 +23,7 @@ private:
   std::filesystem::path entry_for(const std::string& request) const;
 
   std::filesystem::path cache_dir_, compiler_;
+  uint64_t cache_size_;
   std::string cpu_, dump_dir_;
 };
 

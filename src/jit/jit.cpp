@@ -1,6 +1,7 @@
 // A kernel earns its compile by the work that it has made for the interpreter, so a short test starts none.
 #include "jit/jit.h"
 
+#include "exec/code.h"
 #include "jit/code_store.h"
 #include "support/message.h"
 #include "support/thread.h"
@@ -17,7 +18,7 @@ namespace {
 // compile some tens, mostly on another core.
 constexpr uint64_t steps_worth_a_look = 1 << 15;
 constexpr uint64_t steps_worth_a_compile = 1 << 20;
-constexpr uint64_t more_steps_per_instruction = 1 << 10;
+constexpr uint64_t steps_per_instruction_compiled = 1 << 12;
 
 // Runs tasks in order on threads that last only while there are any.
 class Background : public std::enable_shared_from_this<Background> {
@@ -65,10 +66,9 @@ class Specialisation : public exec::CodeSource, public std::enable_shared_from_t
 public:
   Specialisation(std::shared_ptr<const Workshop> workshop, const std::shared_ptr<const exec::Kernel>& kernel,
                  Dim3 block)
-      : workshop_(std::move(workshop)), kernel_(kernel), block_(block) {
-    for (const ir::Block& each : kernel->ir().graph.blocks)
-      compile_threshold_ += more_steps_per_instruction * each.instructions.size();
-  }
+      : workshop_(std::move(workshop)), kernel_(kernel), block_(block),
+        compile_threshold_(
+            std::max(steps_worth_a_compile, steps_per_instruction_compiled * kernel->code().steps.size())) {}
 
   bool is_orphan() const { return kernel_.expired(); }
 
@@ -112,7 +112,7 @@ private:
   std::shared_ptr<const Workshop> workshop_;
   std::weak_ptr<const exec::Kernel> kernel_;
   Dim3 block_;
-  uint64_t compile_threshold_ = steps_worth_a_compile;
+  uint64_t compile_threshold_;
   std::atomic<uint64_t> steps_{0};
   std::mutex mutex_;
 };
@@ -122,7 +122,7 @@ private:
 class Jit::Service {
 public:
   explicit Service(const Options& options)
-      : engine_(options.engine), workshop_(std::make_shared<Workshop>(Workshop{CodeStore(options.cache_dir)})) {}
+      : engine_(options.engine), workshop_(std::make_shared<Workshop>(Workshop{CodeStore(options)})) {}
 
   std::shared_ptr<exec::CodeSource> code_for(const std::shared_ptr<const exec::Kernel>& kernel, Dim3 block) {
     if (engine_ == Engine::interpreter) return nullptr;

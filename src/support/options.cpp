@@ -46,6 +46,7 @@ void parse_rules(std::string_view value, Options& options) { options.rules = spl
 void parse_report(std::string_view value, Options& options) { options.report = value; }
 void parse_log_calls(std::string_view value, Options& options) { options.log_calls = parse_switch(value); }
 void parse_cache_dir(std::string_view value, Options& options) { options.cache_dir = value; }
+void parse_cache_size(std::string_view value, Options& options) { options.cache_size = parse_size(value); }
 
 constexpr Option table[] = {
     {"gpu", "NAME|FILE", "The GPU to stand in for: a built-in profile or a TOML file (default: a100)", parse_gpu,
@@ -67,6 +68,7 @@ constexpr Option table[] = {
      Option::Form::toggle},
     {"cache-dir", "FOLDER", "Where compiled kernels are kept (default: ~/.cache/stuntgpu)", parse_cache_dir,
      Option::Form::single, is_always_path},
+    {"cache-size", "SIZE", "The most that they may take there (default: 256MiB)", parse_cache_size},
 };
 
 void read_variable(const Option& option, Options& options) {

@@ -18,6 +18,7 @@ struct Options {
   Engine engine = Engine::automatic;
   unsigned threads = 0;            // 0: the cores that the process may use
   std::filesystem::path cache_dir; // empty if no folder is known
+  uint64_t cache_size = 256 << 20;
   unsigned count = 1;
   std::optional<uint64_t> memory; // bytes of each device, in place of the profile's
   bool host_visible = false;

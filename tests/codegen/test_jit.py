@@ -6,6 +6,7 @@ import subprocess
 import tempfile
 import time
 import unittest
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 
@@ -69,8 +70,15 @@ class Cache(unittest.TestCase):
     def entries(self):
         return {entry: (entry.stat().st_ino, entry.read_bytes()) for entry in self.cache.glob("*.code")}
 
-    def compile_scale(self):
-        run("--engine", "jit", "--cache-dir", self.cache, mode="small")
+    def compile_scale(self, *options, **variables):
+        run("--engine", "jit", "--cache-dir", self.cache, *options, mode="small", **variables)
+
+    def add_old_file(self, name, size, last_use):
+        (self.cache / name).write_bytes(bytes(size))
+        os.utime(self.cache / name, (last_use, last_use))
+
+    def names(self):
+        return {file.name for file in self.cache.iterdir()}
 
     def test_only_a_hot_kernel_is_compiled_in_the_background(self):
         run("--cache-dir", self.cache / "cold", mode="small")
@@ -96,6 +104,40 @@ class Cache(unittest.TestCase):
             entry.write_bytes(damaged)
             self.compile_scale()
             self.assertEqual(entry.read_bytes(), sound)
+
+    def test_code_for_another_cpu_has_its_own_entry(self):
+        self.compile_scale()
+        self.compile_scale(STUNTGPU_JIT_CPU="x86-64-v3")
+        self.assertEqual(len(self.entries()), 2)
+
+    def test_the_longest_unused_files_make_room(self):
+        self.add_old_file("notes.txt", 500_000, last_use=1)
+        self.add_old_file("killed.code.tmp123", 400_000, last_use=2)
+        self.add_old_file("older.code", 400_000, last_use=3)
+        self.add_old_file("newer.code", 700_000, last_use=4)
+        before = self.names()
+        self.compile_scale("--cache-size", "1MiB")
+        self.assertEqual(self.names() & before, {"notes.txt", "newer.code"})
+        self.assertEqual(len(self.names() - before), 1)
+
+    def test_a_hit_counts_as_a_use(self):
+        self.compile_scale()
+        [entry] = self.entries()
+        os.utime(entry, (1, 1))
+        self.compile_scale()
+        self.assertGreater(entry.stat().st_mtime, 1)
+
+    def test_an_entry_larger_than_the_bound_is_not_kept(self):
+        self.compile_scale("--cache-size", "100")
+        self.assertEqual(self.names(), set())
+
+    def test_parallel_processes_leave_one_sound_entry(self):
+        with ThreadPoolExecutor(8) as pool:
+            list(pool.map(lambda _: self.compile_scale(), range(8)))
+        first = self.entries()
+        self.compile_scale()
+        self.assertEqual(len(self.names()), 1)
+        self.assertEqual(self.entries(), first)
 
     def test_a_cache_that_cannot_be_written_costs_only_time(self):
         (self.cache / "file").touch()
