@@ -2,6 +2,7 @@
 
 #include "compiler/sweep.h"
 #include "compiler/x86.h"
+#include "exec/abi.h"
 #include "ir/print.h"
 
 #include <fstream>
@@ -10,6 +11,7 @@
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
+#include <map>
 
 namespace stuntgpu::compiler {
 namespace {
@@ -17,6 +19,7 @@ namespace {
 // The code is vectorised and its loops are shaped already; this only tidies up, since users wait for it.
 // instcombine is left out: it rewrites masks into forms that are slow without mask registers.
 constexpr const char* pipeline = "mem2reg,early-cse,simplifycfg,adce";
+constexpr size_t widest_constant = 256;
 // Passes of the code generator that take their time and gain nothing here.
 constexpr std::array options{"stuntgpu-compile",
                              "-disable-lsr",
@@ -26,7 +29,7 @@ constexpr std::array options{"stuntgpu-compile",
                              "-disable-early-taildup",
                              "-disable-tail-duplicate"};
 
-// LLVM's C interface is used for its light headers. What it allocates is left to the end of this short process.
+// LLVM's C interface is used for its light headers. What is small is left to the end of this short process.
 LLVMTargetMachineRef make_machine(const std::string& cpu) {
   host::initialise_target();
   LLVMParseCommandLineOptions(options.size(), options.data(), "");
@@ -53,26 +56,35 @@ std::string generate(LLVMTargetMachineRef machine, LLVMModuleRef module, LLVMCod
   LLVMMemoryBufferRef buffer = nullptr;
   char* error = nullptr;
   if (LLVMTargetMachineEmitToMemoryBuffer(machine, module, type, &error, &buffer)) throw std::runtime_error(error);
-  return {LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer)};
+  std::string output(LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer));
+  LLVMDisposeMemoryBuffer(buffer);
+  return output;
 }
 
-} // namespace
+// Writes each stage to a file of its own, if there is a prefix for their names.
+class Dump {
+public:
+  explicit Dump(std::string prefix) : prefix_(std::move(prefix)) {}
 
-std::string compile(const Analyses& analyses, const std::string& dump_prefix) {
-  const auto dump = [&](const char* suffix, const auto& make_text) {
-    if (!dump_prefix.empty()) std::ofstream(dump_prefix + suffix) << make_text();
-  };
-  dump(".ir", [&] { return to_string(analyses.graph); });
+  bool is_wanted() const { return !prefix_.empty(); }
+  void operator()(const std::string& suffix, const auto& make_text) {
+    if (is_wanted()) files_.try_emplace(suffix, prefix_ + suffix).first->second << make_text() << std::flush;
+  }
 
-  LLVMTargetMachineRef machine = make_machine(analyses.request.cpu.data());
-  LLVMContextRef context = LLVMContextCreate();
-  LLVMContextSetDiscardValueNames(context, dump_prefix.empty());
-  LLVMModuleRef module = LLVMModuleCreateWithNameInContext("kernel", context);
+private:
+  std::string prefix_;
+  std::map<std::string, std::ofstream> files_;
+};
+
+std::string compile_part(const Analyses& analyses, Part part, LLVMTargetMachineRef machine, Dump& dump) {
+  llvm::LLVMContext context;
+  context.setDiscardValueNames(!dump.is_wanted());
+  LLVMModuleRef module = LLVMModuleCreateWithNameInContext("kernel", llvm::wrap(&context));
   LLVMSetTarget(module, LLVMGetTargetMachineTriple(machine));
   LLVMSetModuleDataLayout(module, LLVMCreateTargetDataLayout(machine));
 
   const unsigned vector_bits = host::vector_bits(machine);
-  emit_sweep(analyses, declare_entry_point(*llvm::unwrap(module), vector_bits), vector_bits);
+  emit_sweep(analyses, part, declare_entry_point(*llvm::unwrap(module), vector_bits), vector_bits);
   dump(".ll", [&] { return LLVMPrintModuleToString(module); });
   if (llvm::verifyModule(*llvm::unwrap(module), &llvm::errs())) throw std::runtime_error("the LLVM IR is not valid");
 
@@ -81,6 +93,26 @@ std::string compile(const Analyses& analyses, const std::string& dump_prefix) {
   dump(".opt.ll", [&] { return LLVMPrintModuleToString(module); });
   dump(".s", [&] { return generate(machine, LLVMCloneModule(module), LLVMAssemblyFile); });
   return link(generate(machine, module, LLVMObjectFile));
+}
+
+} // namespace
+
+std::string compile(const Analyses& analyses, const std::string& dump_prefix) {
+  Dump dump(dump_prefix);
+  dump(".ir", [&] { return to_string(analyses.graph); });
+  LLVMTargetMachineRef machine = make_machine(analyses.request.cpu.data());
+
+  const std::vector<Part> parts = divide_into_parts(analyses);
+  std::vector<exec::CodePart> table;
+  std::string image((parts.size() + 1) * sizeof(exec::CodePart), '\0');
+  for (const Part part : parts) {
+    image.resize(llvm::alignTo(image.size(), widest_constant));
+    table.push_back({analyses.positions.of(part.first), uint32_t(image.size())});
+    image += compile_part(analyses, part, machine, dump);
+  }
+  table.push_back({analyses.positions.of(parts.back().end)});
+  std::memcpy(image.data(), table.data(), table.size() * sizeof(exec::CodePart));
+  return image;
 }
 
 } // namespace stuntgpu::compiler

@@ -5,6 +5,8 @@
 #include "compiler/emit.h"
 #include "compiler/solo_loop.h"
 
+#include <map>
+
 namespace stuntgpu::compiler {
 namespace {
 
@@ -21,19 +23,16 @@ bool is_plain_barrier(const ir::Instruction& barrier) {
 
 class Sweep {
 public:
-  Sweep(const Analyses& analyses, llvm::Function& function, unsigned vector_bits)
-      : analyses_(analyses), plan_(analyses.plan), builder_(function, vector_bits),
-        warp_(analyses, builder_, function.getArg(0)), starts_(analyses.graph.blocks.size()), masks_(starts_.size()) {}
+  Sweep(const Analyses& analyses, Part part, llvm::Function& function, unsigned vector_bits)
+      : analyses_(analyses), plan_(analyses.plan), part_(part), builder_(function, vector_bits),
+        warp_(analyses, builder_, function.getArg(0)) {}
 
   void emit() {
-    for (BlockId block = 0; block < starts_.size(); ++block) {
-      if (!plan_.visit(block).reached) continue;
-      starts_[block] = builder_.add_block("b" + llvm::Twine(block));
-      masks_[block] = builder_.variable(builder_.getInt32Ty());
-    }
     emit_warp_loop();
-    for (BlockId block = 0; block < starts_.size(); ++block)
-      if (starts_[block]) emit_block(block);
+    for (BlockId block = part_.first; block < part_.end; ++block)
+      if (plan_.visit(block).reached) emit_block(block);
+    for (const auto& [block, start] : starts_)
+      if (!part_.contains(block)) emit_departure(block);
   }
 
 private:
@@ -42,6 +41,16 @@ private:
     Value* mask;
   };
 
+  BasicBlock* start_of(BlockId block) {
+    BasicBlock*& start = starts_[block];
+    if (!start) start = builder_.add_block("b" + llvm::Twine(block));
+    return start;
+  }
+  Value* mask_of(BlockId block) {
+    Value*& variable = masks_[block];
+    if (!variable) variable = builder_.variable(builder_.getInt32Ty());
+    return variable;
+  }
   Value* none() { return builder_.getInt32(0); }
   Value* word_at(Value* address) { return builder_.CreateLoad(builder_.getInt32Ty(), address); }
   template <class T>
@@ -57,7 +66,6 @@ private:
     next_warp_ = builder_.add_block("next_warp");
     BasicBlock *const all_ran = builder_.add_block("all_ran"), *const open = builder_.add_block("open_barrier");
     BasicBlock *const swept = builder_.add_block("swept"), *const dispatch = builder_.add_block("dispatch");
-    builder_.CreateStore(none(), parked);
     builder_.CreateBr(next_warp_);
 
     builder_.SetInsertPoint(next_warp_);
@@ -87,7 +95,11 @@ private:
   void emit_dispatch() {
     live_ = builder_.variable(word_at(own_entry(&BlockState::live_lanes)));
     budget_ = warp_.field(&BlockState::budget);
-    llvm::SwitchInst* const by_position = builder_.CreateSwitch(word_at(own_entry(&BlockState::position)), starts_[0]);
+    const bool is_whole = part_.first == 0 && part_.end == analyses_.graph.blocks.size();
+    if (!is_whole) elsewhere_ = builder_.add_block("elsewhere");
+    llvm::SwitchInst* const by_position =
+        builder_.CreateSwitch(word_at(own_entry(&BlockState::position)), is_whole ? start_of(0) : elsewhere_);
+    if (!is_whole) emit_arrivals(*by_position);
 
     exited_ = builder_.add_block("exited");
     builder_.SetInsertPoint(exited_);
@@ -95,23 +107,55 @@ private:
     builder_.CreateStore(builder_.CreateAnd(word_at(alive), builder_.CreateNot(own_bit())), alive);
     builder_.CreateBr(next_warp_);
 
-    for (BlockId block = 1; block < starts_.size(); ++block) {
+    for (BlockId block = std::max<BlockId>(part_.first, 1); block < part_.end; ++block) {
       if (!plan_.visit(block).resumable) continue;
-      BasicBlock* const resume = builder_.add_block("resume" + llvm::Twine(block));
-      by_position->addCase(builder_.getInt32(analyses_.positions.of(block)), resume);
-      builder_.SetInsertPoint(resume);
+      begin_case(*by_position, analyses_.positions.of(block));
       emit_resume(block);
     }
+  }
+
+  void begin_case(llvm::SwitchInst& by_position, uint32_t position) {
+    builder_.SetInsertPoint(builder_.add_block("resume"));
+    by_position.addCase(builder_.getInt32(position), builder_.GetInsertBlock());
+  }
+
+  // The ways between this part and the others.
+  void emit_arrivals(llvm::SwitchInst& by_position) {
+    builder_.SetInsertPoint(elsewhere_);
+    Value* const ready = warp_.field(&BlockState::ready);
+    builder_.CreateStore(builder_.CreateOr(word_at(ready), own_bit()), ready);
+    builder_.CreateRet(builder_.getInt32(uint32_t(Stop::elsewhere)));
+    if (part_.contains(0)) by_position.addCase(builder_.getInt32(0), start_of(0));
+
+    for (const BlockId block : entries_of(analyses_, part_)) {
+      begin_case(by_position, analyses_.positions.of(block) | exec::from_another_part);
+      warp_.restore(plan_.live_registers(block, 0));
+      builder_.CreateStore(word_at(group(0)), mask_of(block));
+      restore_waiting_groups(block);
+      builder_.CreateBr(start_of(block));
+    }
+  }
+
+  void emit_departure(BlockId block) {
+    builder_.SetInsertPoint(start_of(block));
+    warp_.begin_block(block, builder_.get(mask_of(block)));
+    save_warp(block, 0);
+    record_position(analyses_.positions.of(block) | exec::from_another_part);
+    builder_.CreateBr(elsewhere_);
+  }
+
+  void restore_waiting_groups(BlockId block) {
+    size_t n = 1;
+    for (const BlockId other : plan_.visit(block).waiting) builder_.CreateStore(word_at(group(n++)), mask_of(other));
   }
 
   void emit_resume(BlockId block) {
     warp_.restore(plan_.live_registers(block, 0));
     if (!is_latch(analyses_.graph, block)) {
-      builder_.CreateBr(starts_[block]);
+      builder_.CreateBr(start_of(block));
       return;
     }
-    size_t n = 1;
-    for (const BlockId waiting : plan_.visit(block).waiting) builder_.CreateStore(word_at(group(n++)), masks_[waiting]);
+    restore_waiting_groups(block);
     // Straight to the header, so that the loop keeps a single entry.
     leave(block, {{analyses_.graph.blocks[block].terminator.targets[0], word_at(group(0))}});
   }
@@ -125,8 +169,8 @@ private:
         builder_.CreateStore(builder_.CreateAnd(builder_.get(live_), builder_.CreateNot(mask)), live_);
         continue;
       }
-      if (plan_.visit(block).waiting.contains(target)) mask = builder_.CreateOr(builder_.get(masks_[target]), mask);
-      builder_.CreateStore(mask, masks_[target]);
+      if (plan_.visit(block).waiting.contains(target)) mask = builder_.CreateOr(builder_.get(mask_of(target)), mask);
+      builder_.CreateStore(mask, mask_of(target));
     }
     const ir::SortedSet standing = plan_.standing_after(block, targets);
     if (standing.empty()) {
@@ -134,8 +178,8 @@ private:
       return;
     }
     for (const BlockId other : plan_.visit(standing.front()).waiting)
-      if (!standing.contains(other)) builder_.CreateStore(none(), masks_[other]);
-    builder_.CreateBr(starts_[standing.front()]);
+      if (!standing.contains(other)) builder_.CreateStore(none(), mask_of(other));
+    builder_.CreateBr(start_of(standing.front()));
   }
 
   void record_position(uint32_t position) {
@@ -143,14 +187,18 @@ private:
     builder_.CreateStore(builder_.get(live_), own_entry(&BlockState::live_lanes));
   }
 
-  // Returns to the scheduler with the warp just before the nth instruction of the block.
-  void stop(BlockId block, size_t n) {
+  void save_warp(BlockId block, size_t n) {
     warp_.save(plan_.live_registers(block, n));
-    record_position(analyses_.positions.of(block, n));
     builder_.CreateStore(warp_.mask(), group(0));
     size_t next = 1;
     for (const BlockId waiting : plan_.visit(block).waiting)
-      builder_.CreateStore(builder_.get(masks_[waiting]), group(next++));
+      builder_.CreateStore(builder_.get(mask_of(waiting)), group(next++));
+  }
+
+  // Returns to the scheduler with the warp just before the nth instruction of the block.
+  void stop(BlockId block, size_t n) {
+    save_warp(block, n);
+    record_position(analyses_.positions.of(block, n));
     builder_.CreateRet(builder_.getInt32(uint32_t(Stop::stopped)));
   }
 
@@ -216,10 +264,10 @@ private:
 
   void begin_block(BlockId block) {
     const ir::Plan::Visit& visit = plan_.visit(block);
-    builder_.SetInsertPoint(starts_[block]);
+    builder_.SetInsertPoint(start_of(block));
     Value* mask = builder_.getInt32(exec::all_lanes);
     if (!visit.waiting.empty() || visit.may_lack_lanes)
-      mask = builder_.get(visit.waiting.empty() ? live_ : masks_[block]);
+      mask = builder_.get(visit.waiting.empty() ? live_ : mask_of(block));
     warp_.begin_block(block, mask);
     present_members_.reset();
     if (!visit.may_be_empty) return;
@@ -247,7 +295,8 @@ private:
 
   void emit_block(BlockId block) {
     begin_block(block);
-    if (const auto solo = find_solo_loop(analyses_, block)) offer_solo_copy(block, *solo);
+    const auto solo = find_solo_loop(analyses_, block);
+    if (solo && part_.contains(analyses_.loops.around(block)->latch)) offer_solo_copy(block, *solo);
     const std::vector<ir::Instruction>& instructions = analyses_.graph.blocks[block].instructions;
     for (size_t n = 0; n < instructions.size(); ++n) {
       const ir::Instruction& instruction = instructions[n];
@@ -266,19 +315,20 @@ private:
 
   const Analyses& analyses_;
   const ir::Plan& plan_;
+  const Part part_;
   Builder builder_;
   WarpState warp_;
-  std::vector<BasicBlock*> starts_;
-  Values masks_; // a variable for each block
+  std::map<BlockId, BasicBlock*> starts_;
+  std::map<BlockId, Value*> masks_; // variables
   Value *live_ = nullptr, *budget_ = nullptr;
-  BasicBlock *next_warp_ = nullptr, *exited_ = nullptr;
+  BasicBlock *next_warp_ = nullptr, *exited_ = nullptr, *elsewhere_ = nullptr;
   std::optional<ir::Operand> present_members_; // checked earlier in this block
 };
 
 } // namespace
 
-void emit_sweep(const Analyses& analyses, llvm::Function& function, unsigned vector_bits) {
-  Sweep(analyses, function, vector_bits).emit();
+void emit_sweep(const Analyses& analyses, Part part, llvm::Function& function, unsigned vector_bits) {
+  Sweep(analyses, part, function, vector_bits).emit();
 }
 
 } // namespace stuntgpu::compiler

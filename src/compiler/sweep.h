@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compiler/analyses.h"
+#include "compiler/parts.h"
 
 namespace llvm {
 class Function;
@@ -8,7 +8,7 @@ class Function;
 
 namespace stuntgpu::compiler {
 
-// Fills an empty function with the kernel's exec::EntryPoint.
-void emit_sweep(const Analyses& analyses, llvm::Function& function, unsigned vector_bits);
+// Fills an empty function with the part's exec::EntryPoint.
+void emit_sweep(const Analyses& analyses, Part part, llvm::Function& function, unsigned vector_bits);
 
 } // namespace stuntgpu::compiler

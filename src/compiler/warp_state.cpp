@@ -7,15 +7,24 @@ using ir::Register;
 using ir::Width;
 
 WarpState::WarpState(const Analyses& analyses, Builder& builder, Value* block_state)
-    : analyses(analyses), builder(builder), block_state_(block_state), variables_(analyses.graph.registers.size()),
-      values_(variables_.size()) {
+    : analyses(analyses), builder(builder), block_state_(block_state), passes_on_(analyses.graph.registers.size()),
+      values_(passes_on_.size()) {
   scratch_ =
       builder.variable(llvm::ArrayType::get(builder.getInt8Ty(), (scratch_slots + solo_slots) * ir::largest_slot));
   faulted_ = builder.add_block("faulted");
   llvm::IRBuilder<>(faulted_).CreateRet(builder.getInt32(uint32_t(exec::Stop::faulted)));
   for (ir::BlockId block = 0; block < analyses.graph.blocks.size(); ++block)
-    for (const Register reg : analyses.liveness.into(block))
-      if (!variables_[reg]) variables_[reg] = builder.variable(type_of(reg));
+    for (const Register reg : analyses.liveness.into(block)) passes_on_[reg] = true;
+}
+
+Value* WarpState::variable_of(Register reg) {
+  if (!values_[reg]) {
+    values_[reg] = builder.variable(type_of(reg));
+    // Otherwise a register that some path leaves unassigned would be carried over from the warp before.
+    llvm::IRBuilder<>(llvm::cast<llvm::Instruction>(frame_))
+        .CreateStore(llvm::UndefValue::get(type_of(reg)), values_[reg]);
+  }
+  return values_[reg];
 }
 
 Value* WarpState::load_fixed(llvm::Type* type, Value* address) {
@@ -32,9 +41,6 @@ llvm::Type* WarpState::type_of(Register reg) {
 void WarpState::begin_warp(Value* index) {
   index_ = index;
   frame_ = builder.at(fixed(&BlockState::frames), index, analyses.frame.bytes);
-  // Otherwise a register that some path leaves unassigned would be carried over from the warp before.
-  for (Register reg = 0; reg < variables_.size(); ++reg)
-    if (variables_[reg]) builder.CreateStore(llvm::UndefValue::get(type_of(reg)), variables_[reg]);
 }
 
 void WarpState::begin_block(ir::BlockId block, Value* mask) {
@@ -48,7 +54,7 @@ Shaped WarpState::read(ir::Operand operand, Width width) {
   if (operand.is_constant()) return builder.constant(operand.bits(), width);
   if (shape.is_constant(width)) return {builder.getIntN(bits_in(width), 0), shape, width};
   const Register reg = operand.id();
-  return {variables_[reg] ? builder.get(variables_[reg]) : values_[reg], shape, width};
+  return {passes_on_[reg] ? builder.get(variable_of(reg)) : values_[reg], shape, width};
 }
 
 Shaped WarpState::argument(const ir::Instruction& instruction, size_t n) {
@@ -58,7 +64,7 @@ Shaped WarpState::argument(const ir::Instruction& instruction, size_t n) {
 void WarpState::write(Register reg, const Shaped& value) {
   Value* bases = builder.reshape(value, analyses.plan.shape(reg));
   if (analyses.plan.needs_blend(block_, reg)) {
-    Value* const old = builder.CreateFreeze(builder.get(variables_[reg]));
+    Value* const old = builder.CreateFreeze(builder.get(variable_of(reg)));
     if (value.width == Width::pred)
       bases = builder.CreateOr(builder.CreateAnd(bases, mask_), builder.CreateAnd(old, builder.CreateNot(mask_)));
     else
@@ -68,8 +74,8 @@ void WarpState::write(Register reg, const Shaped& value) {
 }
 
 void WarpState::overwrite(Register reg, Value* bases) {
-  if (variables_[reg])
-    builder.CreateStore(bases, variables_[reg]);
+  if (passes_on_[reg])
+    builder.CreateStore(bases, variable_of(reg));
   else
     values_[reg] = bases;
   unsaved_.insert(reg);
@@ -106,7 +112,7 @@ void WarpState::save(const ir::SortedSet& registers) {
 void WarpState::restore(const ir::SortedSet& registers) {
   for (const Register reg : registers) {
     Value* const slot = builder.at(frame_, analyses.frame.offsets[reg]);
-    builder.CreateStore(load_slot(slot, analyses.plan.shape(reg), analyses.graph.registers[reg]), variables_[reg]);
+    builder.CreateStore(load_slot(slot, analyses.plan.shape(reg), analyses.graph.registers[reg]), variable_of(reg));
   }
 }
 

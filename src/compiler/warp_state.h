@@ -81,6 +81,7 @@ public:
 
 private:
   llvm::Type* type_of(ir::Register reg);
+  Value* variable_of(ir::Register reg);
   // Calls a function of the BlockState, and leaves with a fault if it gives zero.
   Value* call_runtime(Value* function, llvm::Type* result, Value* first, Value* second, Calls calls);
 
@@ -92,8 +93,8 @@ private:
   Value* mask_ = nullptr;
   ir::BlockId block_ = 0;
   uint32_t position_ = 0;
-  Values variables_; // for the registers that pass from block to block
-  Values values_;    // for the others
+  std::vector<bool> passes_on_; // which registers pass from block to block
+  Values values_;               // a variable for each of those, and the last value of the others
   ir::SortedSet unsaved_;
 };
 

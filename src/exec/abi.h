@@ -79,9 +79,18 @@ enum class Stop : uint32_t {
   swept,   // every ready warp has exited or is parked
   stopped, // `warp` is at a latch with no budget left, or at an instruction that only the interpreter can pass
   faulted,
+  elsewhere, // the first ready warp stands in another part of the code
 };
 
 // Runs the ready warps in turn, and through as many barriers as it can.
 using EntryPoint = Stop (*)(BlockState* block);
+
+// Machine code starts with a table of its parts, in order, which ends with one that starts behind the last position.
+struct CodePart {
+  uint32_t first_position = 0;
+  uint32_t offset = 0; // of its entry point
+};
+// Marks the position of a warp that is on its way between two parts, with its groups in BlockState::groups.
+constexpr uint32_t from_another_part = uint32_t{1} << 31;
 
 } // namespace stuntgpu::exec

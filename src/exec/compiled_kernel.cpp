@@ -37,13 +37,21 @@ CompiledKernel::Delegation CompiledKernel::plan_delegation(const ir::Instruction
   return delegation;
 }
 
+EntryPoint CompiledKernel::entry_for(uint32_t position) const {
+  const auto* part = static_cast<const CodePart*>(machine_code_.get());
+  while (part[1].first_position <= (position & ~from_another_part)) ++part;
+  return reinterpret_cast<EntryPoint>(reinterpret_cast<uintptr_t>(machine_code_.get()) + part->offset);
+}
+
 Stop CompiledKernel::run(Context& context) const {
   context.compiled = this;
   context.delegate = delegate;
   context.locate = locate;
   context.pure_functions = code_.pure_functions.data();
   context.lane_loops = code_.lane_loops.data();
-  const Stop stop = reinterpret_cast<EntryPoint>(const_cast<void*>(machine_code_.get()))(&context);
+  context.parked = 0;
+  Stop stop = Stop::elsewhere;
+  while (stop == Stop::elsewhere) stop = entry_for(context.position[lowest(context.ready)])(&context);
   host::end_vector_code();
   return stop;
 }

@@ -15,7 +15,7 @@ class Warp;
 // A kernel's machine code for one block shape, and the hand-over of warps between it and the interpreter.
 class CompiledKernel {
 public:
-  // `machine_code` starts with the entry point. The kernel must outlive every call.
+  // The kernel must outlive every call.
   CompiledKernel(const Kernel& kernel, Dim3 block, std::shared_ptr<const void> machine_code);
 
   Stop run(Context& context) const;
@@ -34,6 +34,7 @@ private:
     bool has_one_base = false;
   };
 
+  EntryPoint entry_for(uint32_t position) const;
   Delegation plan_delegation(const ir::Instruction& instruction) const;
   static bool delegate(BlockState* block, uint32_t position, Mask lanes, std::byte* operands);
   static std::byte* locate(BlockState* block, uint32_t position, uint32_t lane, uint64_t address);

@@ -24,6 +24,7 @@ Kernel build_kernel(Program program) {
       propagate_copies,  //
       simplify_branches, //
       remove_dead_code,  //
+      split_long_blocks, //
       order_blocks,      //
       split_registers,
   };
