@@ -22,6 +22,20 @@ bool Access::is_always_valid() const {
   return bounds.highest + bytes <= end && bounds.zero_bits >= llvm::Log2_32(bytes);
 }
 
+Value* Access::passes(const SharedGuard& guard) {
+  const Shaped base = warp.argument(instruction, ir::base_argument);
+  const ir::Shape shape = flatten(base.shape, base.width);
+  const auto in_each_lane = [&](Value* scalar) { return builder.reshape({scalar}, shape); };
+  Value* const offsets = builder.CreateAdd(builder.CreateFreeze(builder.reshape(base, shape)),
+                                           in_each_lane(builder.getInt32(guard.lowest)));
+  Value* const last =
+      builder.CreateSub(warp.fixed(&BlockState::shared_end), builder.getInt32(guard.highest - guard.lowest + bytes));
+  Value* const rooms = builder.CreateOr(offsets, builder.CreateSub(in_each_lane(last), offsets));
+  Value* const faults = builder.CreateIsNotNull(builder.CreateAnd(rooms, uint32_t{3} << 30 | (bytes - 1)));
+  Value* const faulting = builder.all_lanes({builder.to_bits(faults), shape, ir::Width::pred});
+  return builder.CreateIsNull(builder.CreateAnd(faulting, warp.mask()));
+}
+
 Value* Access::address(Value* scalar_base, Value* scalar_index, uint64_t displacement) {
   llvm::Type* const wide = builder.getInt64Ty();
   const uint64_t constant = instruction.immediate + displacement;
@@ -29,14 +43,33 @@ Value* Access::address(Value* scalar_base, Value* scalar_index, uint64_t displac
   Value* const sum =
       builder.CreateSExt(builder.CreateAdd(scalar_base, builder.constants(scalar_base->getType(), constant)), wide);
   if (!is_indexed()) return sum;
-  Value* const extended = builder.CreateIntCast(scalar_index, wide, instruction.modifiers.signed_index);
-  return builder.CreateAdd(sum, builder.CreateMul(extended, builder.getInt64(instruction.scale)));
+  return builder.CreateAdd(sum, builder.CreateMul(wide_index(scalar_index), builder.getInt64(instruction.scale)));
 }
 
 Value* Access::site_field(size_t offset) {
   const size_t site = warp.analyses.sites[warp.position()];
   Value* const field = builder.at(warp.fixed(&BlockState::sites), site * sizeof(exec::Site) + offset);
   return builder.CreateLoad(builder.getInt64Ty(), field);
+}
+
+bool Access::has_fixed_array() const {
+  const ir::Shape base = warp.analyses.plan.shape(instruction.arguments[ir::base_argument], ir::Width::b64);
+  return warp.analyses.arrays[warp.position()] && base.is_uniform() && !base.is_constant(ir::Width::b64);
+}
+
+Value* Access::array_field(size_t offset) {
+  const size_t array = warp.analyses.arrays[warp.position()].value_or(0);
+  Value* const field = builder.at(warp.fixed(&BlockState::arrays), array * sizeof(exec::FixedArray) + offset);
+  return builder.CreateLoad(builder.getInt64Ty(), field);
+}
+
+Value* Access::wide_index(Value* index) {
+  return builder.CreateIntCast(index, builder.getInt64Ty(), instruction.modifiers.signed_index);
+}
+
+Value* Access::array_pointer(Value* index) {
+  Value* const start = builder.CreateIntToPtr(array_field(offsetof(exec::FixedArray, host)), builder.getPtrTy());
+  return builder.at(builder.at(start, index, instruction.scale), instruction.immediate);
 }
 
 Value* Access::offset_in_range(Value* address) {

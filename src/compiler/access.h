@@ -25,6 +25,9 @@ public:
   bool is_private() const { return space == ir::Space::shared || space == ir::Space::local; }
   // Whether every thread's address is aligned and in range, whatever it computes.
   bool is_always_valid() const;
+  const std::optional<SharedGuard>& guard() const { return warp.analyses.guards[warp.position()]; }
+  // Whether all that the guard covers is valid in every active lane.
+  Value* passes(const SharedGuard& guard);
 
   // The address, as 64 bits; `displacement` is added where the sum may still wrap.
   Value* address(Value* base, Value* index, uint64_t displacement = 0);
@@ -33,6 +36,13 @@ public:
   Value* range_size();
   // For local memory, the first lane's word.
   Value* host_pointer(Value* offset);
+
+  // Whether it is checked against the bounds of an exec::FixedArray, in place of its site.
+  bool has_fixed_array() const;
+  Value* array_field(size_t offset);
+  Value* wide_index(Value* index);
+  // Given an index of 64 bits.
+  Value* array_pointer(Value* index);
 
   // Between memory's elements and registers.
   Value* widen(Value* elements);

@@ -31,6 +31,7 @@ std::vector<ir::SortedSet> find_unsaved(const ir::Graph& graph, const ir::Plan& 
 Analyses::Analyses(const exec::CompileRequest& request, const ir::Graph& graph)
     : request(request), graph(graph), positions(graph), liveness(graph), loops(graph), frame(graph, liveness, loops),
       plan(graph, liveness, request.block), likely_plan(graph, liveness, request.block, ir::Plan::likely),
-      bounds(graph, request.block), sites(exec::number_sites(graph)), unsaved(find_unsaved(graph, plan)) {}
+      bounds(graph, request.block), sites(exec::number_sites(graph)), arrays(exec::number_fixed_arrays(graph)),
+      guards(find_shared_guards(graph)), unsaved(find_unsaved(graph, plan)) {}
 
 } // namespace stuntgpu::compiler

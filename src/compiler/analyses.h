@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compiler/access_groups.h"
 #include "exec/compile_protocol.h"
 #include "ir/frame.h"
 #include "ir/positions.h"
@@ -21,6 +22,8 @@ struct Analyses {
   const ir::Plan plan, likely_plan;
   const ir::ValueBounds bounds;
   const std::vector<uint32_t> sites;
+  const std::vector<std::optional<uint32_t>> arrays;
+  const std::vector<std::optional<SharedGuard>> guards;
   // For each block, the live registers whose slots may be out of date when it starts.
   const std::vector<ir::SortedSet> unsaved;
 };

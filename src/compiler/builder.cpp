@@ -13,7 +13,7 @@ using ir::Width;
 
 namespace {
 
-constexpr unsigned most_segments_in_scalars = 4;
+constexpr unsigned most_segments_in_a_table = 8;
 
 llvm::FunctionType* signature_of(llvm::Type* result, const Values& arguments) {
   std::vector<llvm::Type*> types;
@@ -59,7 +59,7 @@ Value* Builder::reshape(const Shaped& value, const Shape& shape) {
   if (value.width == Width::pred) {
     if (value.shape.bases() == 1) return CreateSExt(value.bases, type);
     if (same_segments) return value.bases;
-    if (shape.segment < value.shape.segment && value.shape.bases() <= most_segments_in_scalars)
+    if (shape.segment < value.shape.segment && value.shape.bases() <= most_segments_in_a_table)
       return widen_segments(value.bases, shape.bases());
     return to_bits(to_flags(value.bases, sources));
   }
@@ -92,11 +92,15 @@ Value* Builder::value_in_lane(const Shaped& value, Value* lane) {
 Value* Builder::widen_segments(Value* bits, unsigned count) {
   const unsigned given = bits->getType()->getIntegerBitWidth(), repeats = count / given;
   llvm::Type* const type = getIntNTy(count);
-  Value* const wide = CreateZExt(bits, type);
-  Value* lowest_bits = CreateAnd(wide, 1);
-  for (uint64_t n = 1; n < given; ++n)
-    lowest_bits = CreateOr(lowest_bits, CreateShl(CreateAnd(wide, uint64_t{1} << n), n * (repeats - 1)));
-  return CreateSub(CreateShl(lowest_bits, repeats), lowest_bits);
+  std::vector<uint32_t> widened(size_t{1} << given);
+  for (size_t index = 0; index < widened.size(); ++index)
+    for (unsigned n = 0; n < count; ++n) widened[index] |= uint32_t(index >> n / repeats & 1) << n;
+  llvm::Constant* const contents = llvm::ConstantDataArray::get(getContext(), widened);
+  llvm::GlobalVariable*& table = tables_[contents];
+  if (!table)
+    table = new llvm::GlobalVariable(*function_.getParent(), contents->getType(), true,
+                                     llvm::GlobalValue::PrivateLinkage, contents);
+  return CreateTrunc(CreateLoad(getInt32Ty(), at(table, CreateFreeze(bits), sizeof(uint32_t))), type);
 }
 
 // In another block, keeping the words in registers would cost more than making them again.

@@ -83,6 +83,7 @@ private:
 
   llvm::Function& function_;
   llvm::DenseMap<llvm::FunctionType*, llvm::Function*> go_betweens_;
+  llvm::DenseMap<llvm::Constant*, llvm::GlobalVariable*> tables_;
   llvm::DenseMap<Value*, Value*> signs_of_bits_;
   unsigned vector_bits_;
 };

@@ -15,9 +15,14 @@ Value* emit_integer_operation(Builder& builder, const ir::Instruction& instructi
 Value* emit_float_operation(Builder& builder, const ir::Instruction& instruction, const Values& arguments);
 Value* emit_conversion(Builder& builder, const ir::Instruction& instruction, Value* argument);
 
+// On floats. These two are common enough to be worth a second form beside the interpreter's.
+Value* emit_exp2(Builder& builder, Value* x);
+Value* emit_rsqrt(Builder& builder, Value* x);
+
 // Between the bits in a register and an f32 or f64.
 Value* as_float(Builder& builder, Value* bits);
 Value* as_bits(Builder& builder, Value* number);
+inline Value* float_like(Value* model, double value) { return llvm::ConstantFP::get(model->getType(), value); }
 Value* round_to_integral(Builder& builder, Value* number, ir::Rounding rounding);
 
 } // namespace stuntgpu::compiler

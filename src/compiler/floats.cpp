@@ -8,7 +8,6 @@ namespace {
 using ir::Opcode;
 namespace intrinsic = llvm::Intrinsic;
 
-Value* float_like(Value* model, double value) { return llvm::ConstantFP::get(model->getType(), value); }
 Value* is_nan(Builder& builder, Value* number) { return builder.CreateFCmpUNO(number, number); }
 
 Value* arithmetic(Builder& builder, const ir::Instruction& instruction, const Values& numbers) {
@@ -66,6 +65,8 @@ Value* on_numbers(Builder& builder, const ir::Instruction& instruction, const Va
   case Opcode::max: return extreme(builder, a, b, true);
   case Opcode::neg: return builder.CreateFNeg(a);
   case Opcode::abs: return builder.CreateUnaryIntrinsic(intrinsic::fabs, a);
+  case Opcode::exp2: return emit_exp2(builder, a);
+  case Opcode::rsqrt: return emit_rsqrt(builder, a);
   case Opcode::saturate: return saturate(builder, a);
   case Opcode::round: return passed_on(builder, a, round_to_integral(builder, a, instruction.modifiers.rounding));
   default: return nullptr;

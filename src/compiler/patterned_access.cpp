@@ -94,7 +94,12 @@ public:
         segments_(find_segments(access.instruction, base.shape, index.shape)) {}
 
   void emit() {
-    locate();
+    if (access_.has_fixed_array())
+      locate_in_array();
+    else if (access_.space == Space::shared && (access_.guard() || access_.is_always_valid()) && has_room_in_margin())
+      locate_without_check();
+    else
+      locate();
     if (is_wide(access_.space)) prefetch();
     if (access_.space == Space::local)
       access_rows();
@@ -120,21 +125,62 @@ private:
   // is misaligned. Two high bits also catch a difference that overflowed.
   static constexpr uint64_t high_bits = uint64_t{3} << 62;
 
+  Value* lowest_index(const Segment& segment) {
+    return builder_.CreateAdd(builder_.base(index_, segment.first_lane), builder_.getInt32(segment.first_index));
+  }
+
+  void locate_in_array() {
+    Values indices;
+    Value *lowest = nullptr, *highest = nullptr;
+    for (const Segment& segment : segments_) {
+      Value* const first = access_.wide_index(builder_.CreateFreeze(lowest_index(segment)));
+      Value* const last = builder_.CreateAdd(first, builder_.getInt64(segment.index_range));
+      lowest = lowest ? builder_.CreateBinaryIntrinsic(llvm::Intrinsic::smin, lowest, first) : first;
+      highest = highest ? builder_.CreateBinaryIntrinsic(llvm::Intrinsic::smax, highest, last) : last;
+      indices.push_back(first);
+    }
+    const exec::ElementReach reach = exec::reach_of(access_.instruction);
+    lowest = builder_.CreateAdd(lowest, builder_.getInt64(reach.first));
+    builder_.expect(builder_.CreateICmpSGE(lowest, access_.array_field(offsetof(exec::FixedArray, first))), fallback_);
+    highest = builder_.CreateAdd(highest, builder_.getInt64(reach.last));
+    builder_.expect(builder_.CreateICmpSLE(highest, access_.array_field(offsetof(exec::FixedArray, last))), fallback_);
+    for (size_t n = 0; n < segments_.size(); ++n) segments_[n].pointer = access_.array_pointer(indices[n]);
+  }
+
+  bool has_room_in_margin() const {
+    const auto fits = [](const Segment& segment) { return segment.span + widest_shared_guard <= exec::shared_margin; };
+    return lanes_ == warp_size || std::ranges::all_of(segments_, fits);
+  }
+
+  // A span with an active lane lies within the margin of a valid address. Any other is moved to there.
+  void locate_without_check() {
+    const int64_t immediate = access_.instruction.immediate;
+    const auto& guard = access_.guard();
+    const int64_t anchor = guard ? guard->lowest : immediate;
+    for (Segment& segment : segments_) {
+      Value* const base = builder_.CreateFreeze(builder_.base(base_, segment.first_lane));
+      Value* end = builder_.CreateAdd(base, builder_.getInt32(anchor + segment.displacement + segment.span));
+      if (lanes_ < warp_size) {
+        Value* const limit =
+            builder_.CreateAdd(warp_.fixed(&exec::BlockState::shared_end), builder_.getInt32(segment.span));
+        end = builder_.CreateBinaryIntrinsic(llvm::Intrinsic::umin, end, limit);
+      }
+      segment.pointer = builder_.at(access_.host_pointer(end), immediate - anchor - segment.span);
+    }
+  }
+
   void locate() {
     Values offsets;
     Value* rooms = builder_.getInt64(0);
     for (const Segment& segment : segments_) {
-      Value* const index =
-          builder_.CreateAdd(builder_.base(index_, segment.first_lane), builder_.getInt32(segment.first_index));
+      Value* const index = lowest_index(segment);
       Value* const address = access_.address(builder_.base(base_, segment.first_lane), index, segment.displacement);
       offsets.push_back(access_.offset_in_range(address));
       Value* const last_start = builder_.CreateSub(access_.range_size(), builder_.getInt64(segment.span));
       rooms = builder_.CreateOr({offsets.back(), builder_.CreateSub(last_start, offsets.back()),
                                  index_headroom(index, segment.index_range), rooms});
     }
-    // With one segment some lane is active, so the span lies within the margin of a valid address.
-    const bool has_margin = access_.space == Space::shared || segments_[0].span == access_.bytes;
-    if (!(access_.is_always_valid() && lanes_ == warp_size && has_margin)) {
+    if (!(access_.is_always_valid() && is_one_place(segments_[0], access_.bytes))) {
       Value* const faults = builder_.CreateAnd(builder_.CreateFreeze(rooms), high_bits | (access_.bytes - 1));
       builder_.expect(builder_.CreateIsNull(faults), fallback_);
     }

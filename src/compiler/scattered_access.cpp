@@ -60,7 +60,7 @@ private:
   HostAddresses in_window() {
     Value* const offsets =
         plus(builder_.CreateFreeze(builder_.all_lanes(base_)), builder_.getInt32(access_.instruction.immediate));
-    if (!access_.is_always_valid()) require_none(rooms(offsets), fault_bits());
+    if (!access_.is_always_valid() && !access_.guard()) require_none(rooms(offsets), fault_bits());
     Value* const start = access_.host_pointer(builder_.getInt64(0));
     if (access_.space != Space::local) return {start, offsets};
 

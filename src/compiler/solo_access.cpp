@@ -6,47 +6,19 @@ namespace {
 constexpr int64_t widest_group = 1024;
 // A lane's checks fill the host's window of instructions, so on its own it would wait for one missed lookup at a time.
 constexpr uint64_t index_lookahead = 256;
-
-bool differ_by_constant(const ir::Instruction& a, const ir::Instruction& b) {
-  const int64_t bytes = int64_t{size_of(a.type)} * a.elements(), distance = b.immediate - a.immediate;
-  return a.opcode == b.opcode && a.modifiers.space == b.modifiers.space && a.modifiers.space != ir::Space::local &&
-         a.arguments[ir::base_argument] == b.arguments[ir::base_argument] &&
-         a.arguments[ir::index_argument] == b.arguments[ir::index_argument] && a.scale == b.scale &&
-         a.modifiers.signed_index == b.modifiers.signed_index && bytes == int64_t{size_of(b.type)} * b.elements() &&
-         distance % bytes == 0 && std::abs(distance) < widest_group;
-}
-
-bool changes_address_of(const ir::Instruction& instruction, const ir::Instruction& access) {
-  return std::ranges::any_of(instruction.results, [&](ir::Register reg) {
-    return access.arguments[ir::base_argument] == ir::Operand::reg(reg) ||
-           access.arguments[ir::index_argument] == ir::Operand::reg(reg);
-  });
-}
+// The lanes after this one often go on where it ends.
+constexpr uint64_t stream_lookahead = 1024;
 
 } // namespace
 
 SoloAccesses::SoloAccesses(WarpState& warp, const ir::Block& block, Value* lane, Reader argument)
     : warp_(warp), builder_(warp.builder), instructions_(block.instructions), lane_(lane),
       argument_(std::move(argument)), first_position_(warp.position()) {
-  form_groups();
-  find_lookups();
-}
-
-void SoloAccesses::form_groups() {
-  for (size_t first = 0; first < instructions_.size(); ++first) {
-    const ir::Instruction& leader = instructions_[first];
-    if (!leader.accesses_memory() || group_of_.contains(first)) continue;
-    Group group{{first}, leader.immediate, leader.immediate};
-    for (size_t n = first + 1; n < instructions_.size() && !changes_address_of(instructions_[n - 1], leader); ++n) {
-      const ir::Instruction& other = instructions_[n];
-      if (!other.accesses_memory() || group_of_.contains(n) || !differ_by_constant(leader, other)) continue;
-      group.members.push_back(n);
-      group.lowest = std::min(group.lowest, other.immediate);
-      group.highest = std::max(group.highest, other.immediate);
-    }
+  for (AccessGroup& group : group_accesses(block, widest_group)) {
     for (const size_t member : group.members) group_of_[member] = groups_.size();
-    groups_.push_back(std::move(group));
+    groups_.push_back({std::move(group)});
   }
+  find_lookups();
 }
 
 void SoloAccesses::find_lookups() {
@@ -104,6 +76,7 @@ void SoloAccesses::check_group(Access& access, Group& group) {
   BasicBlock* const missed = builder_.add_block();
   const uint64_t reach = group.highest - group.lowest + (group.lookups.empty() ? 0 : index_lookahead);
   Value* const pointer = check(access, address(access, group.lowest), reach, missed);
+  if (is_wide(access.space)) builder_.prefetch(builder_.at(pointer, stream_lookahead));
   prefetch_lookups(group, pointer);
   Join join(builder_);
   join.add({pointer});

@@ -17,16 +17,12 @@ public:
   Values emit(size_t n);
 
 private:
-  // Accesses that differ only by a small constant, as those of an unrolled loop do. One check covers them all.
-  struct Group {
-    std::vector<size_t> members;
-    int64_t lowest = 0, highest = 0;
+  struct Group : AccessGroup {
     // Pairs of a member that loads an index, and a later load of a fixed array at that index.
     std::vector<std::pair<size_t, size_t>> lookups;
     Value* pointer = nullptr; // for `lowest`; null at run time if the check has failed
   };
 
-  void form_groups();
   void find_lookups();
   Value* address(Access& access, int64_t immediate);
   Value* check(Access& access, Value* address, uint64_t reach, BasicBlock* missed);

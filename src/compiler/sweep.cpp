@@ -2,6 +2,7 @@
 // ir::Plan lays down, with a mask for each block at which lanes can wait.
 #include "compiler/sweep.h"
 
+#include "compiler/access.h"
 #include "compiler/emit.h"
 #include "compiler/solo_loop.h"
 
@@ -62,7 +63,7 @@ private:
 
   // The sets of warps stay in the BlockState, where they take no register from the kernel.
   void emit_warp_loop() {
-    Value *const ready = warp_.field(&BlockState::ready), *const parked = warp_.field(&BlockState::parked);
+    Value* const ready = warp_.field(&BlockState::ready);
     next_warp_ = builder_.add_block("next_warp");
     BasicBlock *const all_ran = builder_.add_block("all_ran"), *const open = builder_.add_block("open_barrier");
     BasicBlock *const swept = builder_.add_block("swept"), *const dispatch = builder_.add_block("dispatch");
@@ -72,13 +73,13 @@ private:
     builder_.CreateCondBr(builder_.CreateIsNull(word_at(ready)), all_ran, dispatch);
 
     builder_.SetInsertPoint(all_ran);
-    Value *const waiting = word_at(parked), *const alive = word_at(warp_.field(&BlockState::alive));
+    Value* const alive = word_at(warp_.field(&BlockState::alive));
+    Value* const waiting = builder_.CreateAnd(word_at(warp_.field(&BlockState::swept)), alive);
     builder_.CreateCondBr(builder_.CreateAnd(builder_.CreateICmpEQ(waiting, alive), builder_.CreateIsNotNull(alive)),
                           open, swept);
 
     builder_.SetInsertPoint(open);
     builder_.CreateStore(waiting, ready);
-    builder_.CreateStore(none(), parked);
     builder_.CreateBr(dispatch);
 
     builder_.SetInsertPoint(swept);
@@ -232,8 +233,6 @@ private:
     if (!plan_.visit(id).waiting.empty()) stop_unless(builder_.CreateIsNull(absent_lanes()), id, n);
     warp_.save(analyses_.liveness.into(block.terminator.targets[0]));
     record_position(analyses_.positions.of(block.terminator.targets[0]));
-    Value* const parked = warp_.field(&BlockState::parked);
-    builder_.CreateStore(builder_.CreateOr(word_at(parked), own_bit()), parked);
     builder_.CreateBr(next_warp_);
   }
 
@@ -303,6 +302,8 @@ private:
       warp_.set_position(analyses_.positions.of(block, n));
       if (instruction.is_barrier()) return emit_barrier(block);
       if (info(instruction.opcode).effect == ir::Effect::collective) require_members(block, n, instruction);
+      if (const auto& guard = analyses_.guards[warp_.position()]; guard && guard->is_first)
+        stop_unless(Access(warp_, instruction).passes(*guard), block, n);
       if (instruction.is_pure())
         emit_pure(warp_, instruction);
       else if (instruction.accesses_memory())

@@ -10,7 +10,7 @@
 #include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/Target/TargetMachine.h>
 #include <numeric>
-#include <xmmintrin.h>
+#include <smmintrin.h>
 
 namespace stuntgpu::compiler::host {
 namespace {
@@ -18,12 +18,18 @@ namespace {
 // As many as the registers of AVX2 have room for, with three operands each.
 constexpr unsigned most_pieces_at_once = 4;
 
+// AVX-512 can name the rounding in an instruction on a scalar or a whole register.
+bool embeds_rounding(Builder& builder, llvm::Type* piece) {
+  return builder.vector_bits() == 512 && (!piece->isVectorTy() || piece->getPrimitiveSizeInBits() == 512);
+}
+
 // One instruction for each piece. x86 passes on the first NaN in the order of the formula, as a card does.
-std::string assembly(Builder& builder, ir::Opcode opcode, llvm::Type* piece, unsigned pieces) {
+std::string assembly(Builder& builder, ir::Opcode opcode, ir::Rounding rounding, llvm::Type* piece, unsigned pieces) {
   // Left to choose, the assembler swaps the operands of a sum or a product where that saves a byte.
   const char* const encoding = builder.vector_bits() == 512 ? "{evex} " : "{vex3} ";
-  const std::string suffix =
-      std::string(piece->isVectorTy() ? "p" : "s") + (piece->getScalarType()->isFloatTy() ? "s" : "d");
+  std::string suffix = std::string(piece->isVectorTy() ? "p" : "s") + (piece->getScalarType()->isFloatTy() ? "s" : "d");
+  constexpr const char* roundings[] = {"", " {rz-sae},", " {rd-sae},", " {ru-sae},"};
+  if (embeds_rounding(builder, piece)) suffix += roundings[size_t(rounding)];
   std::string text;
   for (unsigned n = 0; n < pieces; ++n) {
     // Each result starts out as the first operand, whose own operand numbers follow the results'.
@@ -50,11 +56,11 @@ Value* control_word(Builder& builder, ir::Rounding rounding) {
 // `operands` holds all pieces of the first operand, then all of the second, and so on.
 Values run_on_pieces(Builder& builder, ir::Opcode opcode, ir::Rounding rounding, Values operands, unsigned pieces) {
   llvm::Type* const piece = operands[0]->getType();
-  std::string text = assembly(builder, opcode, piece, pieces);
+  std::string text = assembly(builder, opcode, rounding, piece, pieces);
   std::string constraints;
   for (unsigned n = 0; n < pieces; ++n) constraints += pieces > 1 ? "=&v," : "=v,";
   for (unsigned n = 0; n < operands.size(); ++n) constraints += n < pieces ? std::to_string(n) + "," : "v,";
-  if (rounding != ir::Rounding::nearest) {
+  if (rounding != ir::Rounding::nearest && !embeds_rounding(builder, piece)) {
     const size_t first = pieces + operands.size();
     text = fmt::format("vldmxcsr (${})\n{}vldmxcsr (${})", first, text, first + 1);
     constraints += "r,r,";
@@ -122,6 +128,21 @@ Value* exact_arithmetic(Builder& builder, ir::Opcode opcode, ir::Rounding roundi
     results.insert(results.end(), pieces.begin(), pieces.end());
   }
   return builder.concatenate(results);
+}
+
+Value* scale_by_power_of_two(Builder& builder, Value* number, Value* exponent) {
+  constexpr unsigned count = 16;
+  if (builder.vector_bits() != 512 || number->getType() != builder.repeated(builder.getFloatTy(), warp_size))
+    return nullptr;
+  Values halves;
+  for (const unsigned first : {0U, count}) {
+    const auto lanes = llvm::createSequentialMask(first, count, 0);
+    Value* const half = builder.pick(number, lanes);
+    halves.push_back(builder.CreateIntrinsic(llvm::Intrinsic::x86_avx512_mask_scalef_ps_512, {},
+                                             {half, builder.pick(exponent, lanes), half, builder.getInt16(UINT16_MAX),
+                                              builder.getInt32(_MM_FROUND_CUR_DIRECTION)}));
+  }
+  return builder.concatenate(halves);
 }
 
 Value* to_flags(Builder& builder, Value* bits, llvm::ArrayRef<int> places) {

@@ -17,6 +17,9 @@ unsigned vector_bits(LLVMTargetMachineRef machine);
 // and also an f64 operation, whose result must be its first NaN operand.
 Value* exact_arithmetic(Builder& builder, ir::Opcode opcode, ir::Rounding rounding, const Values& numbers);
 
+// An f32 times two to an integral f32, rounded once. Null unless the host has an instruction for it.
+Value* scale_by_power_of_two(Builder& builder, Value* number, Value* exponent);
+
 // As the Builder's functions of these names. Without mask registers, LLVM's own ways take an instruction for each lane.
 Value* to_flags(Builder& builder, Value* bits, llvm::ArrayRef<int> places);
 Value* from_signs(Builder& builder, Value* words);

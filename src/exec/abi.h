@@ -1,5 +1,6 @@
 #pragma once
 
+#include "exec/fixed_arrays.h"
 #include "exec/lanes.h"
 #include "ir/kernel.h"
 #include "ir/windows.h"
@@ -46,7 +47,7 @@ using LaneLoop = void (*)(std::byte* start, const int32_t* offsets, Mask lanes, 
 struct BlockState {
   Mask ready = 0;    // warps that compiled code is to run; when it returns, those that it has not run
   Mask alive = 0;    // warps with lanes that have not exited
-  Mask parked = 0;   // warps that compiled code has left at barrier 0
+  Mask swept = 0;    // those that were ready at first. One that has run and not stopped or exited is at barrier 0
   uint32_t warp = 0; // the one that is running, or has stopped
   int32_t budget = 0;
   uint32_t shared_end = 0, local_bytes = 0;
@@ -65,6 +66,7 @@ struct BlockState {
   const std::byte* parameters = nullptr;
   const uint64_t* symbols = nullptr;
   Site* sites = nullptr;
+  FixedArray* arrays = nullptr;
 
   const PureFunction* pure_functions = nullptr; // by position
   const LaneLoop* lane_loops = nullptr;         // likewise
@@ -76,7 +78,7 @@ struct BlockState {
 };
 
 enum class Stop : uint32_t {
-  swept,   // every ready warp has exited or is parked
+  swept,   // every ready warp has exited or is at barrier 0
   stopped, // `warp` is at a latch with no budget left, or at an instruction that only the interpreter can pass
   faulted,
   elsewhere, // the first ready warp stands in another part of the code

@@ -75,6 +75,7 @@ Block::Turn Block::run_warps() {
   context_.groups = group_buffer_.data();
   context_.sites =
       context_.ranges->begin_turn(launch.kernel->code().site_count, {this, context_.grid_id}, launch.accessor);
+  if (compiled) context_.arrays = context_.ranges->arrays(compiled->array_count());
   context_.budget = ir::loop_budget;
   yielded_ = 0;
   working_ = context_.has_signalled = false;
@@ -121,7 +122,8 @@ void Block::run_compiled(const CompiledKernel& compiled, Mask warps) {
   const Stop stop = compiled.run(context_);
   if (stop == Stop::faulted) throw Error(*context_.fault);
   runnable_ = (runnable_ & ~warps) | context_.ready;
-  if (context_.parked) barriers_.arrive({.warps = context_.parked});
+  const Mask stopped = stop == Stop::stopped ? bit(context_.warp) : 0;
+  if (const Mask parked = warps & context_.alive & ~context_.ready & ~stopped) barriers_.arrive({.warps = parked});
   if (stop == Stop::swept) return;
 
   Warp& warp = warps_[context_.warp];

@@ -15,6 +15,12 @@ CompiledKernel::CompiledKernel(const Kernel& kernel, Dim3 block, std::shared_ptr
     most_groups_ = std::max(most_groups_, plan_.visit(id).waiting.size() + 1);
   for (const Step& step : code_.steps)
     delegations_.push_back(step.effect ? plan_delegation(*step.instruction) : Delegation{});
+  const auto arrays = number_fixed_arrays(code_.graph);
+  for (size_t position = 0; position < arrays.size(); ++position) {
+    if (!arrays[position]) continue;
+    delegations_[position].array = arrays[position];
+    array_count_ = std::max<size_t>(array_count_, *arrays[position] + 1);
+  }
 }
 
 CompiledKernel::Delegation CompiledKernel::plan_delegation(const ir::Instruction& instruction) const {
@@ -49,7 +55,7 @@ Stop CompiledKernel::run(Context& context) const {
   context.locate = locate;
   context.pure_functions = code_.pure_functions.data();
   context.lane_loops = code_.lane_loops.data();
-  context.parked = 0;
+  context.swept = context.ready;
   Stop stop = Stop::elsewhere;
   while (stop == Stop::elsewhere) stop = entry_for(context.position[lowest(context.ready)])(&context);
   host::end_vector_code();
@@ -129,6 +135,10 @@ bool CompiledKernel::delegate(BlockState* block, uint32_t position, Mask lanes, 
   } catch (...) {
     context.note_current_exception();
     return false;
+  }
+  if (delegation.array && delegation.has_one_base) {
+    const uint64_t base = *operation.argument<uint64_t>(ir::base_argument);
+    context.arrays[*delegation.array] = find_fixed_array(instruction, base, context.sites[step.site]);
   }
   for (const unsigned n : Members(delegation.packed_results)) {
     const ir::Register reg = instruction.results[n];

@@ -21,6 +21,7 @@ public:
   Stop run(Context& context) const;
   // The room that BlockState::groups needs.
   size_t most_groups() const { return most_groups_; }
+  size_t array_count() const { return array_count_; }
 
   // Packs the context's current warp, if its groups stand at a resume point and its values have the planned shapes.
   bool adopt(Context& context, Warp& warp) const;
@@ -32,6 +33,7 @@ private:
   struct Delegation {
     Mask constants = 0, packed_arguments = 0, packed_results = 0;
     bool has_one_base = false;
+    std::optional<uint32_t> array; // whose bounds the access is to find
   };
 
   EntryPoint entry_for(uint32_t position) const;
@@ -43,7 +45,7 @@ private:
   const ir::Plan plan_;
   std::shared_ptr<const void> machine_code_;
   std::vector<Delegation> delegations_; // by position
-  size_t most_groups_ = 1;
+  size_t most_groups_ = 1, array_count_ = 0;
 };
 
 // Where launches get machine code from, once there is any.

@@ -12,6 +12,7 @@ Site* RangeCache::begin_turn(size_t site_count, Owner owner, memory::Accessor ac
     sites_.clear();
     holds_windows_ = false;
   }
+  if (stale || owner.second != owner_.second) arrays_.clear();
   owner_ = owner;
   if (sites_.size() < site_count) sites_.resize(site_count);
   return sites_.data();

@@ -15,6 +15,11 @@ public:
 
   // Call before each turn of a block.
   Site* begin_turn(size_t site_count, Owner owner, memory::Accessor accessor);
+  // Call after that. These last for one launch.
+  FixedArray* arrays(size_t count) {
+    if (arrays_.size() < count) arrays_.resize(count);
+    return arrays_.data();
+  }
   // Call before doing anything but running blocks.
   void pause() { reader_.pause(); }
 
@@ -26,6 +31,7 @@ private:
   memory::AddressSpace& space_;
   memory::AddressSpace::Reader reader_;
   std::vector<Site> sites_;
+  std::vector<FixedArray> arrays_;
   std::array<memory::Range, 8> recent_{}; // spares the address space's lock when sites change arrays
   size_t oldest_ = 0;
   Owner owner_;

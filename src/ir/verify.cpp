@@ -41,6 +41,7 @@ bool has_legal_type(const Instruction& instruction) {
   case Opcode::round:
   case Opcode::saturate:
   case Opcode::flush_subnormal: return whole && is_float(type);
+  case Opcode::rsqrt:
   case Opcode::exp2:
   case Opcode::log2:
   case Opcode::sin:

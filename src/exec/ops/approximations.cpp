@@ -1,6 +1,7 @@
 // The .approx instructions, as series in exactly rounded operations, so that every host gives the same bits. Each is
 // well inside the PTX manual's error bound.
 #include "exec/ops/lanewise.h"
+#include "exec/ops/series.h"
 
 #include <numbers>
 
@@ -10,17 +11,6 @@ namespace {
 constexpr float infinity = std::numeric_limits<float>::infinity();
 constexpr float not_a_number = std::numeric_limits<float>::quiet_NaN();
 
-// The first `terms` coefficients of a series, where each is the one before times `ratio(n)`.
-template <class T, size_t terms>
-constexpr std::array<T, terms> series(double first, auto ratio) {
-  std::array<T, terms> coefficients{};
-  for (size_t n = 0; n < terms; ++n) {
-    coefficients[n] = T(first);
-    first *= ratio(double(n + 1));
-  }
-  return coefficients;
-}
-
 template <class T, size_t terms>
 T evaluate(const std::array<T, terms>& coefficients, T x) {
   T sum = coefficients.back();
@@ -29,16 +19,27 @@ T evaluate(const std::array<T, terms>& coefficients, T x) {
   return sum;
 }
 
+// With r = 1 - x y^2, the root is y (1 + r / 2 + 3 r^2 / 8 + ...). That is quicker than a square root and a division.
+float rsqrt(float x) {
+  const bool is_subnormal = x < std::numeric_limits<float>::min();
+  const float normal = is_subnormal ? x * 0x1p24F : x;
+  const float guess = from_bits<float>(rsqrt_guess - (to_bits(normal) >> 1));
+  const float y = guess * rsqrt_step_factor * std::fma(-(normal * guess), guess, rsqrt_step_term);
+  const float r = std::fma(-(normal * y), y, 1.0F);
+  const float root = std::fma(y * r, std::fma(r, 0.375F, 0.5F), y);
+  const float outside = x == 0 ? std::copysign(infinity, x) : (x > 0 ? 0 : not_a_number);
+  return x > 0 && x < infinity ? root * (is_subnormal ? 0x1p12F : 1) : outside;
+}
+
 float power_of_two(int exponent) { return from_bits<float>(uint32_t(exponent + 127) << 23); }
 
 float exp2(float x) {
-  constexpr auto taylor = series<float, 8>(1, [](double n) { return std::numbers::ln2 / n; });
-  const float raised = x > -160 ? x : -160;
-  const float clamped = raised < 160 ? raised : 160;
+  const float raised = x > -largest_exp2_argument ? x : -largest_exp2_argument;
+  const float clamped = raised < largest_exp2_argument ? raised : largest_exp2_argument;
   const float whole = std::nearbyint(clamped);
   // In two steps, as the exponent may lie outside a float's range.
   const int exponent = int(whole), half = exponent >> 1;
-  const float result = evaluate(taylor, clamped - whole) * power_of_two(half) * power_of_two(exponent - half);
+  const float result = evaluate(exp2_terms, clamped - whole) * power_of_two(half) * power_of_two(exponent - half);
   return std::isnan(x) ? x : result;
 }
 
@@ -79,6 +80,7 @@ float tanh(float x) {
 
 PureFunction find_approximation(const ir::Instruction& instruction) {
   switch (instruction.opcode) {
+  case ir::Opcode::rsqrt: return lanewise<rsqrt>;
   case ir::Opcode::exp2: return lanewise<exp2>;
   case ir::Opcode::log2: return lanewise<log2>;
   case ir::Opcode::sin: return lanewise<sin>;

@@ -5,6 +5,7 @@
 #include "exec/ops/lanewise.h"
 #include "exec/ops/small_float.h"
 #include "exec/ops/spread.h"
+#include "exec/x86.h"
 #include "ir/mbarrier.h"
 
 #include <cstring>
@@ -85,6 +86,25 @@ void update_lanes(std::byte* start, const int32_t* offsets, Mask lanes, std::byt
   });
 }
 
+// Neighbouring words change 16 bytes at a time, since a locked instruction costs the same for any width.
+template <class Word, class Next>
+void update_neighbours(std::byte* first, std::byte* results, Next next) {
+  using Words = std::array<Word, sizeof(__uint128_t) / sizeof(Word)>;
+  constexpr unsigned count = Words{}.size();
+  for (unsigned lane = 0; lane < warp_size; lane += count) {
+    auto* const place = reinterpret_cast<__uint128_t*>(first + lane * sizeof(Word));
+    __uint128_t seen = 0, expected = 0;
+    host::copy_whole(&seen, place, sizeof seen);
+    do {
+      expected = seen;
+      auto words = std::bit_cast<Words>(expected);
+      for (unsigned n = 0; n < count; ++n) words[n] = next(words[n], lane + n);
+      seen = host::compare_and_swap(place, expected, std::bit_cast<__uint128_t>(words));
+    } while (seen != expected);
+    if (results) std::ranges::copy(std::bit_cast<Words>(seen), lanes_in<Bits<Word>>(results) + lane);
+  }
+}
+
 // Sums, by far the commonest, have loops of their own. The results may be null.
 template <class Rule, bool is_shared>
 [[gnu::flatten]] void add_lanes(std::byte* start, const int32_t* offsets, Mask lanes, const std::byte* slot,
@@ -94,6 +114,9 @@ template <class Rule, bool is_shared>
   const auto sum = [=](Word now, unsigned lane) {
     return Rule::apply(ir::Atomic::add, now, Word(terms[lane]), is_shared);
   };
+  if (!is_shared && lanes == all_lanes && reinterpret_cast<uintptr_t>(start + offsets[0]) % sizeof(__uint128_t) == 0 &&
+      offsets[1] - offsets[0] == sizeof(Word) && has_stride(offsets, lanes, sizeof(Word)))
+    return update_neighbours<Word>(start + offsets[0], results, sum);
   const auto add_one = [=](Word& word, unsigned lane) { return std::atomic_ref(word).fetch_add(Word(terms[lane])); };
   if constexpr (Rule::is_integer && !is_shared)
     update_lanes<Word, is_shared>(start, offsets, lanes, results, sum, add_one);

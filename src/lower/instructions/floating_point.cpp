@@ -182,6 +182,7 @@ void lower_reciprocal(Context& c, bool of_root) {
   c.expect_operands(2);
   operation.require(approximate || operation.rounding, of_root ? ".approx" : ".approx or a rounding mode");
   const auto reciprocal = [&](Value value) {
+    if (of_root && type == Type::f32) return c.compute(Opcode::rsqrt, type, {value});
     if (of_root) value = c.compute(Opcode::sqrt, type, {value});
     return c.compute(Opcode::div, type, {float_constant(type, 1), value}, operation.rounded());
   };
