@@ -7,7 +7,17 @@ constexpr int64_t widest_group = 1024;
 // A lane's checks fill the host's window of instructions, so on its own it would wait for one missed lookup at a time.
 constexpr uint64_t index_lookahead = 256;
 // The lanes after this one often go on where it ends.
-constexpr uint64_t stream_lookahead = 1024;
+constexpr uint64_t stream_lookahead = 4096;
+
+// Whether the access's address moves by a constant in each round.
+bool walks_along(const std::vector<ir::Instruction>& round, const ir::Instruction& access) {
+  return std::ranges::any_of(round, [&](const ir::Instruction& step) {
+    if (step.opcode != ir::Opcode::add || !step.arguments[1].is_constant()) return false;
+    const ir::Operand moved = ir::Operand::reg(step.results[0]);
+    return step.arguments[0] == moved &&
+           (access.arguments[ir::base_argument] == moved || access.arguments[ir::index_argument] == moved);
+  });
+}
 
 } // namespace
 
@@ -45,17 +55,6 @@ Value* SoloAccesses::address(Access& access, int64_t immediate) {
                         argument_(access.instruction, ir::index_argument), immediate - access.instruction.immediate);
 }
 
-// Gives the host's pointer, if the access is valid both at the address and `reach` bytes further.
-Value* SoloAccesses::check(Access& access, Value* address, uint64_t reach, BasicBlock* missed) {
-  Value* const offset = access.offset_in_range(address);
-  builder_.expect(builder_.CreateICmpULT(offset, access.range_size()), missed);
-  if (reach > 0)
-    builder_.expect(builder_.CreateICmpULT(builder_.CreateAdd(offset, builder_.getInt64(reach)), access.range_size()),
-                    missed);
-  if (access.bytes > 1) builder_.expect(builder_.CreateIsNull(builder_.CreateAnd(offset, access.bytes - 1)), missed);
-  return access.host_pointer(offset);
-}
-
 void SoloAccesses::prefetch_lookups(const Group& group, Value* pointer) {
   const uint32_t position = warp_.position();
   Values places;
@@ -72,41 +71,46 @@ void SoloAccesses::prefetch_lookups(const Group& group, Value* pointer) {
   warp_.set_position(position);
 }
 
-void SoloAccesses::check_group(Access& access, Group& group) {
-  BasicBlock* const missed = builder_.add_block();
+void SoloAccesses::check_group(Access& access, Group& group, BasicBlock* missed) {
+  // An array's start is taken apart from its index, so that accesses to one array share that work.
+  const bool is_array = is_wide(access.space) && access.instruction.scale % access.bytes == 0;
+  Value* const base = argument_(access.instruction, ir::base_argument);
+  Value* const index = argument_(access.instruction, ir::index_argument);
+  Value* const start = access.offset_in_range(
+      access.address(base, is_array ? builder_.getInt32(0) : index, group.lowest - access.instruction.immediate));
+  Value* offset = start;
+  if (is_array)
+    offset = builder_.CreateAdd(
+        start, builder_.CreateMul(access.wide_index(index), builder_.getInt64(access.instruction.scale)));
+
+  if (access.bytes > 1) builder_.expect(builder_.CreateIsNull(builder_.CreateAnd(start, access.bytes - 1)), missed);
+  builder_.expect(builder_.CreateICmpULT(offset, access.range_size()), missed);
   const uint64_t reach = group.highest - group.lowest + (group.lookups.empty() ? 0 : index_lookahead);
-  Value* const pointer = check(access, address(access, group.lowest), reach, missed);
-  if (is_wide(access.space)) builder_.prefetch(builder_.at(pointer, stream_lookahead));
-  prefetch_lookups(group, pointer);
-  Join join(builder_);
-  join.add({pointer});
-  builder_.SetInsertPoint(missed);
-  join.add({llvm::Constant::getNullValue(builder_.getPtrTy())});
-  group.pointer = join.finish()[0];
+  if (reach > 0)
+    builder_.expect(builder_.CreateICmpULT(builder_.CreateAdd(offset, builder_.getInt64(reach)), access.range_size()),
+                    missed);
+  group.pointer = access.host_pointer(offset);
+  if (is_wide(access.space) && walks_along(instructions_, access.instruction)) builder_.prefetch(builder_.at(group.pointer, stream_lookahead));
+  prefetch_lookups(group, group.pointer);
+  if (access.space == ir::Space::local) group.pointer = builder_.at(group.pointer, lane_, exec::local_word_bytes);
 }
 
-Value* SoloAccesses::locate(Access& access, Group& group) {
-  const int64_t immediate = access.instruction.immediate;
-  if (access.is_always_valid()) return access.host_pointer(address(access, immediate));
-  BasicBlock* const missed = builder_.add_block("missed");
-  Join join(builder_);
-  if (group.members.size() > 1 || !group.lookups.empty()) {
-    if (!group.pointer) check_group(access, group);
-    builder_.expect(builder_.CreateIsNotNull(group.pointer), missed);
-    join.add({builder_.at(group.pointer, immediate - group.lowest)});
-  } else {
-    Value* const pointer = check(access, address(access, immediate), 0, missed);
-    join.add({access.space == ir::Space::local ? builder_.at(pointer, lane_, exec::local_word_bytes) : pointer});
-  }
-  builder_.SetInsertPoint(missed);
-  Value* const wanted = address(access, immediate);
-  join.add({warp_.locate(lane_, is_wide(access.space) ? wanted : builder_.CreateAnd(wanted, UINT32_MAX))});
-  return join.finish()[0];
-}
-
-Values SoloAccesses::emit(size_t n) {
+Values SoloAccesses::emit_checked(size_t n, BasicBlock* missed) {
   Access access(warp_, instructions_[n]);
-  Value* const pointer = locate(access, groups_[group_of_[n]]);
+  const int64_t immediate = access.instruction.immediate;
+  if (access.is_always_valid()) return transfer(access, access.host_pointer(address(access, immediate)));
+  Group& group = groups_[group_of_[n]];
+  if (!group.pointer) check_group(access, group, missed);
+  return transfer(access, builder_.at(group.pointer, immediate - group.lowest));
+}
+
+Values SoloAccesses::emit_located(size_t n) {
+  Access access(warp_, instructions_[n]);
+  Value* const wanted = address(access, access.instruction.immediate);
+  return transfer(access, warp_.locate(lane_, is_wide(access.space) ? wanted : builder_.CreateAnd(wanted, UINT32_MAX)));
+}
+
+Values SoloAccesses::transfer(Access& access, Value* pointer) {
   // Local memory keeps an element's words apart.
   const bool is_local = access.space == ir::Space::local;
   const unsigned piece_bytes = is_local ? std::min(access.element_bytes, exec::local_word_bytes) : access.element_bytes;

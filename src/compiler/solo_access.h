@@ -13,22 +13,23 @@ public:
 
   SoloAccesses(WarpState& warp, const ir::Block& block, Value* lane, Reader argument);
 
-  // The nth instruction of the block. Gives its results.
-  Values emit(size_t n);
+  // These emit the nth instruction of the block, and give its results. The first branches to `missed` unless the
+  // access, and the later ones of its group, lie in the range that they last met. The second asks the runtime.
+  Values emit_checked(size_t n, BasicBlock* missed);
+  Values emit_located(size_t n);
 
 private:
   struct Group : AccessGroup {
     // Pairs of a member that loads an index, and a later load of a fixed array at that index.
     std::vector<std::pair<size_t, size_t>> lookups;
-    Value* pointer = nullptr; // for `lowest`; null at run time if the check has failed
+    Value* pointer = nullptr; // for `lowest`, once it is checked
   };
 
   void find_lookups();
   Value* address(Access& access, int64_t immediate);
-  Value* check(Access& access, Value* address, uint64_t reach, BasicBlock* missed);
-  void check_group(Access& access, Group& group);
+  void check_group(Access& access, Group& group, BasicBlock* missed);
   void prefetch_lookups(const Group& group, Value* pointer);
-  Value* locate(Access& access, Group& group);
+  Values transfer(Access& access, Value* pointer);
 
   WarpState& warp_;
   Builder& builder_;

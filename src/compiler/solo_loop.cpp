@@ -131,27 +131,49 @@ private:
     return departure;
   }
 
-  void emit_instructions(BlockId id) {
+  void assign(const ir::Instruction& instruction, const Values& results) {
+    for (size_t n = 0; n < results.size(); ++n) builder_.CreateStore(results[n], scalar_of(instruction.results[n]));
+  }
+
+  void emit_terminator(const ir::Terminator& end) {
+    builder_.CreateCondBr(read(end.condition, Width::pred), starts_[end.targets[0]], starts_[end.targets[1]]);
+  }
+
+  // A lane whose check fails finishes the block in a second copy, so that the first has no calls and no joins.
+  void emit_block(BlockId id) {
     const ir::Block& block = graph_.blocks[id];
     warp_.set_position(warp_.analyses.positions.of(id));
     SoloAccesses accesses(warp_, block, lane_, std::bind_front(&SoloEmitter::argument, this));
+    std::map<size_t, BasicBlock*> misses;
+    builder_.SetInsertPoint(starts_[id]);
     for (size_t n = 0; n < block.instructions.size(); ++n) {
       const ir::Instruction& instruction = block.instructions[n];
       warp_.set_position(warp_.analyses.positions.of(id, n));
-      const Values results = instruction.is_pure() ? Values{compute(instruction)} : accesses.emit(n);
-      for (size_t each = 0; each < results.size(); ++each)
-        builder_.CreateStore(results[each], scalar_of(instruction.results[each]));
+      if (instruction.is_pure())
+        assign(instruction, {compute(instruction)});
+      else
+        assign(instruction, accesses.emit_checked(n, misses[n] = builder_.add_block("missed")));
     }
+    emit_terminator(block.terminator);
+    if (misses.empty()) return;
+
+    for (size_t n = misses.begin()->first; n < block.instructions.size(); ++n) {
+      const ir::Instruction& instruction = block.instructions[n];
+      warp_.set_position(warp_.analyses.positions.of(id, n));
+      if (instruction.is_pure()) {
+        assign(instruction, {compute(instruction)});
+        continue;
+      }
+      if (n != misses.begin()->first) builder_.CreateBr(misses[n]);
+      builder_.SetInsertPoint(misses[n]);
+      assign(instruction, accesses.emit_located(n));
+    }
+    emit_terminator(block.terminator);
   }
 
   void emit_body() {
     for (const BlockId exit : solo_.exits) starts_[exit] = departure_to(exit);
-    for (BlockId id = loop_.header; id < loop_.latch; ++id) {
-      builder_.SetInsertPoint(starts_[id]);
-      emit_instructions(id);
-      const ir::Terminator& end = graph_.blocks[id].terminator;
-      builder_.CreateCondBr(read(end.condition, Width::pred), starts_[end.targets[0]], starts_[end.targets[1]]);
-    }
+    for (BlockId id = loop_.header; id < loop_.latch; ++id) emit_block(id);
     builder_.SetInsertPoint(starts_[loop_.latch]);
     Value* const left = builder_.CreateSub(builder_.get(rounds_left_), builder_.getInt32(1));
     builder_.CreateStore(left, rounds_left_);
