@@ -90,7 +90,8 @@ void SoloAccesses::check_group(Access& access, Group& group, BasicBlock* missed)
     builder_.expect(builder_.CreateICmpULT(builder_.CreateAdd(offset, builder_.getInt64(reach)), access.range_size()),
                     missed);
   group.pointer = access.host_pointer(offset);
-  if (is_wide(access.space) && walks_along(instructions_, access.instruction)) builder_.prefetch(builder_.at(group.pointer, stream_lookahead));
+  if (is_wide(access.space) && walks_along(instructions_, access.instruction))
+    builder_.prefetch(builder_.at(group.pointer, stream_lookahead));
   prefetch_lookups(group, group.pointer);
   if (access.space == ir::Space::local) group.pointer = builder_.at(group.pointer, lane_, exec::local_word_bytes);
 }

@@ -47,6 +47,14 @@ extern "C" __global__ void shade_disc(int width, float radius, float* image) {
   if (x < width && x * x + y * y < radius * radius) image[y * width + x] = radius;
 }
 
+extern "C" __global__ void attract(int n, const float* distances, float* forces) {
+  __shared__ float near[side];
+  near[threadIdx.x] = distances[threadIdx.x];
+  __syncthreads();
+  const float* const row = near + n;
+  forces[threadIdx.x] = rsqrtf(row[0] + row[2] + row[4] + row[6] + row[8] + row[10] + threadIdx.x) * __expf(row[12]);
+}
+
 volatile std::sig_atomic_t children_signalled = 0;
 
 int main(int argc, char** argv) {
@@ -63,6 +71,7 @@ int main(int argc, char** argv) {
     swizzle<<<1, 64>>>(reinterpret_cast<float4*>(ones), reinterpret_cast<float4*>(out));
     look_up<<<1, 64>>>(ones, ones, out);
     follow_chains<<<1, 64>>>(ones, out);
+    attract<<<1, side>>>(1, ones, out);
     shade_disc<<<dim3(2, 2), dim3(tile, tile)>>>(side, 20, out);
     tiled_product<<<dim3(side / tile, side / tile), dim3(tile, tile)>>>(side, ones, ones, out);
   }

@@ -53,6 +53,13 @@ class GeneratedCode(unittest.TestCase):
         self.assertIn("\nnext_lane", self.code["follow_chains"])
         self.assertNotIn("\nnext_lane", self.code["tiled_product"])
 
+    def test_neighbouring_shared_accesses_have_one_check(self):
+        fallbacks = re.findall(r"\ndelegated\d*:", self.code["attract"])
+        self.assertLess(len(fallbacks), 5)
+
+    def test_approximations_are_series_in_place(self):
+        self.assertGreater(self.code["attract"].count("call <32 x float> @llvm.fma.v32f32"), 5)
+
     def test_masks_are_not_taken_apart_lane_by_lane(self):
         self.assertIn("maskmov", self.assembly["shade_disc"])
         self.assertNotRegex(self.assembly["shade_disc"], "pinsrb|pextrb|bextr")

@@ -99,6 +99,21 @@ void check_subnormal_sum() {
   expect_equal("subnormals", to_bits(sum.to_host()[0]), 0);
 }
 
+// Each warp adds to 32 neighbouring words, from an aligned start and from one that is not.
+template <class T>
+void check_neighbours(unsigned start) {
+  constexpr unsigned blocks = 50, words = 64;
+  DeviceArray<T> sums(words + start);
+  const std::vector<uint64_t> olds =
+      run_threads("neighbours", {blocks, words}, [cells = sums.data() + start] __device__(unsigned) {
+        return atomicAdd(cells + threadIdx.x, T(threadIdx.x + 1)) / (threadIdx.x + 1);
+      });
+  expect_each("neighbours' sums", sums.to_host(), [&](unsigned i) { return i < start ? 0 : blocks * (i - start + 1); });
+  for (unsigned word = 0; word < words; ++word)
+    expect_permutation("neighbours' old values",
+                       tabulate<uint64_t>(blocks, [&](unsigned block) { return olds[block * words + word]; }));
+}
+
 void check_packed_halves() {
   DeviceArray<unsigned> sums(1);
   run_threads("f16x2", {2, 32}, [cell = sums.data()] __device__(unsigned) {
@@ -128,6 +143,11 @@ int main() {
   check_own_variables();
   check_operations();
   check_old_values();
+  for (const unsigned start : {0, 1}) {
+    check_neighbours<unsigned>(start);
+    check_neighbours<Uint64>(start);
+    check_neighbours<float>(start);
+  }
   check_subnormal_sum();
   check_packed_halves();
   return exit_status();

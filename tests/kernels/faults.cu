@@ -1,8 +1,8 @@
 // nvcc: -lineinfo
 // One thread of one block faults. Errors are sticky, so each case has a process of its own.
-// stderr wild null freed host misaligned_load misaligned_vector shared atomic stack trap: ^stuntgpu:
-// stderr wild null freed host misaligned_load misaligned_vector shared atomic stack trap: block \(2,1,0\)
-// stderr wild null freed host misaligned_load misaligned_vector shared atomic stack trap: thread \(5,3,0\)
+// stderr wild null freed host misaligned_load misaligned_vector shared atomic stack trap row walk: ^stuntgpu:
+// stderr wild null freed host misaligned_load misaligned_vector shared atomic stack trap row walk: \(2,1,0\)
+// stderr wild null freed host misaligned_load misaligned_vector shared atomic stack trap row walk: \(5,3,0\)
 #include "harness.h"
 
 #include <cassert>
@@ -32,6 +32,26 @@ __global__ void index_shared(int* good, int far_index) {
   values[is_culprit() ? far_index : thread_in_block()] = 1; // <- shared
   __syncthreads();
   good[thread_in_grid()] = values[63 - thread_in_block()];
+}
+
+// Only the last of several neighbouring reads is out of bounds.
+// stderr row: \bsum_shared_row\b
+__global__ void sum_shared_row(int* good, int last_row) {
+  __shared__ int values[64];
+  values[thread_in_block()] = 1;
+  __syncthreads();
+  const int* row = values + (is_culprit() ? last_row : 0);
+  const int near = row[0] + row[2] + row[4];
+  good[thread_in_grid()] = near + row[6]; // <- row
+}
+
+// One lane goes on alone, and leaves the array after many good rounds.
+// stderr walk: \bwalk_on\b
+__global__ void walk_on(int* good, int far_end) {
+  const int end = is_culprit() ? far_end : thread_in_block() % 4;
+  int sum = 0;
+  for (int i = 0; i < end; ++i) sum += good[i]; // <- walk
+  good[thread_in_grid()] = sum;
 }
 
 // stderr atomic: \badd_through\b
@@ -90,6 +110,8 @@ const Case cases[] = {
     {"misaligned_load", cudaErrorMisalignedAddress, [](int* good) { launch(load_at_offset<int>, good, 2); }},
     {"misaligned_vector", cudaErrorMisalignedAddress, [](int* good) { launch(load_at_offset<int4>, good, 8); }},
     {"shared", cudaErrorIllegalAddress, [](int* good) { launch(index_shared, good, 1 << 20); }},
+    {"row", cudaErrorIllegalAddress, [](int* good) { launch(sum_shared_row, good, 58); }},
+    {"walk", cudaErrorIllegalAddress, [](int* good) { launch(walk_on, good, 1 << 30); }},
     {"atomic", cudaErrorIllegalAddress, [](int* good) { launch(add_through, good, wild_pointer); }},
     {"stack", cudaErrorIllegalAddress, [](int* good) { launch(recurse, good, 1 << 20); }},
     {"trap", cudaErrorLaunchFailure, [](int*) { launch(give_up); }},
