@@ -1,6 +1,7 @@
 #include "api/fat_binary.h"
 
 #include "api/arguments.h"
+#include "device/translate.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -54,6 +55,18 @@ void FatBinary::unload() {
   for (const auto& [context, loaded] : modules_)
     if (const auto module = loaded.lock()) module->context().machine().unload(*module);
   modules_.clear();
+}
+
+void FatBinary::show_unloaded_kernels(const device::Machine& machine) {
+  const std::string origin = file_holding(wrapper_);
+  const std::lock_guard lock(mutex_);
+  if (!modules_.empty()) return;
+  try {
+    image::Contents contents = image::read_contents(wrapper_, {machine.device(0).profile().capability(), origin});
+    if (contents.ptx) device::show_all_kernels({std::move(*contents.ptx), origin}, machine.observation);
+  } catch (const Error&) {
+    return; // it could not have run either
+  }
 }
 
 bool FatBinary::is_in_main_program() const {

@@ -17,6 +17,9 @@ public:
   // For when the file that holds it is about to go. Never waits for a kernel.
   void unload();
 
+  // If it has never been loaded, shows its kernels to the observers that want all.
+  void show_unloaded_kernels(const device::Machine& machine);
+
   // Whether it is in the executable, as opposed to a library.
   bool is_in_main_program() const;
 

@@ -4,6 +4,7 @@
 #include "api/error_text.h"
 #include "api/host_code.h"
 #include "api/thread_state.h"
+#include "api/watch.h"
 #include "device/status.h"
 
 #include <pthread.h>
@@ -32,7 +33,7 @@ device::Adjustments& adjustments() {
 
 device::Machine& machine_to_control() {
   check_not_forked();
-  static auto& instance = *new device::Machine(options_from_environment());
+  static auto& instance = *new device::Machine(options_from_environment(), watch().observers());
   return instance;
 }
 

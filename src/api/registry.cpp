@@ -23,6 +23,14 @@ std::shared_ptr<FatBinary> Registry::binary(const void* handle) const {
   return found->second;
 }
 
+std::vector<std::shared_ptr<FatBinary>> Registry::binaries() const {
+  std::vector<std::shared_ptr<FatBinary>> all;
+  const std::lock_guard lock(mutex_);
+  all.reserve(binaries_.size());
+  for (const auto& [handle, binary] : binaries_) all.push_back(binary);
+  return all;
+}
+
 void Registry::remove_binary(const FatBinary& binary) {
   const std::lock_guard lock(mutex_);
   const auto [first, last] = addresses_.equal_range(&binary);

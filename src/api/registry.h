@@ -13,6 +13,7 @@ public:
   FatBinary* add_binary(const void* wrapper);
   // Throws Error(invalid_value) if it is not registered.
   std::shared_ptr<FatBinary> binary(const void* handle) const;
+  std::vector<std::shared_ptr<FatBinary>> binaries() const;
   void remove_binary(const FatBinary& binary);
 
   // `name` must last as long as the binary does.

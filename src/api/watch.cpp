@@ -1,6 +1,7 @@
 #include "api/watch.h"
 
 #include "api/arguments.h"
+#include "api/observers.h"
 #include "faults/error_codes.h"
 #include "observe/call_log.h"
 #include "support/message.h"
@@ -34,8 +35,8 @@ void strike_device(faults::DeviceFault fault, std::optional<int> ordinal) {
 
 std::string describe_result(const Call& call, Word result, int code) {
   if (call.answer == faults::Answer::other) return "";
-  if (call.answer == faults::Answer::byte_count && code == 0) return fmt::format(" = {}", result);
-  return " = " + faults::error_name(call.api, code);
+  if (call.answer == faults::Answer::byte_count && code == 0) return std::to_string(result);
+  return faults::error_name(call.api, code);
 }
 
 std::string describe_injection(const faults::Injection& injection) {
@@ -53,8 +54,8 @@ observe::Unfreed unfreed_in(const device::Machine& root) {
   return {root.allocations.live_count(), root.allocations.live_bytes()};
 }
 
-[[gnu::destructor]] void write_report_at_exit() {
-  if (made_watch) made_watch->write_own_report();
+[[gnu::destructor]] void watch_exit() {
+  if (made_watch) made_watch->exit();
 }
 
 } // namespace
@@ -65,7 +66,7 @@ Watch::Watch() {
   } catch (const Error& error) {
     wrong_option_ = error;
   }
-  watches_all_ = logs_calls_ || keeps_journal_ || wrong_option_;
+  watches_all_ = logs_calls_ || keeps_journal_ || observers_ || wrong_option_;
   made_watch = this;
   prepare_for_forks();
   if (keeps_journal_)
@@ -73,12 +74,20 @@ Watch::Watch() {
 }
 
 void Watch::read_options() {
-  const Options options = options_from_environment({"fail", "rule", "report", "log-calls"});
+  const Options options = options_from_environment({"fail", "rule", "log-calls", "check", "same-value-races",
+                                                    "suppressions", "report", "sarif", "trace", "coverage"});
   for (const faults::Rule& rule : faults::rules_in(options)) injector_.add(rule);
   logs_calls_ = options.log_calls;
   journal_folder_ = environment_value(observe::journal_variable);
-  if (journal_folder_.empty() && !options.report.empty()) report_file_ = std::filesystem::absolute(options.report);
-  keeps_journal_ = !journal_folder_.empty() || !report_file_.empty();
+  if (journal_folder_.empty()) own_outputs_ = options.outputs;
+  for (auto* const file : own_outputs_.files())
+    if (!file->empty()) *file = std::filesystem::absolute(*file);
+  keeps_journal_ = !journal_folder_.empty() || own_outputs_.any();
+  if (options.checks.any() || options.outputs.any()) observers_ = new Observers(options, journal_folder_);
+}
+
+std::vector<observe::Observer*> Watch::observers() const {
+  return observers_ ? observers_->all() : std::vector<observe::Observer*>{};
 }
 
 void Watch::prepare_for_forks() {
@@ -107,6 +116,7 @@ observe::Journal& Watch::journal() {
 
 faults::Injection Watch::before(const Call& call) {
   if (keeps_journal_) journal().count_call(call.id);
+  if (observers_ && !is_forked_child()) observers_->begin_call(call);
   if (wrong_option_ && call.answer != faults::Answer::other) throw Error(*wrong_option_);
   if (!injector_.has_rule(call.id)) return {};
 
@@ -123,9 +133,12 @@ void Watch::after(const Call& call, const observe::Arguments& arguments, Word re
   const int saved_errno = errno; // a part of cuFile's results
   const int code = code_in(call, result);
   if (keeps_journal_) note_outcome(call, code);
+  if (observers_ && !is_forked_child())
+    observers_->end_call(call, arguments, code == 0, [&] { return describe_result(call, result, code); });
   if (logs_calls_) {
-    print_log_line(fmt::format("[{}] {}({}){}{}", gettid(), call.name, describe(arguments, code == 0),
-                               describe_result(call, result, code), describe_injection(injection)));
+    const std::string answer = describe_result(call, result, code);
+    print_log_line(fmt::format("[{}] {}({}){}{}{}", gettid(), call.name, describe(arguments, code == 0),
+                               answer.empty() ? "" : " = ", answer, describe_injection(injection)));
   }
   errno = saved_errno;
 }
@@ -142,12 +155,15 @@ void Watch::note_outcome(const Call& call, int code) {
   notes.set_unfreed(unfreed_in(*root));
 }
 
-void Watch::write_own_report() {
-  if (report_file_.empty() || !journal_) return;
+void Watch::exit() {
+  if (!observers_) return;
   try {
+    observers_->exit();
+    if (!own_outputs_.any() || !journal_) return;
     observe::Report report;
     journal().add_to(report);
-    write_report(report, report_file_);
+    add_findings(observers_->notes(), report);
+    write_outputs(own_outputs_, report, observers_->notes());
   } catch (const std::exception& error) {
     print_message(error.what());
   }

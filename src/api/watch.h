@@ -6,7 +6,13 @@
 #include "observe/journal.h"
 #include "observe/parameter.h"
 
+namespace stuntgpu::observe {
+class Observer;
+}
+
 namespace stuntgpu::api {
+
+class Observers;
 
 // Safe to use from any thread.
 class Watch {
@@ -26,8 +32,10 @@ public:
 
   faults::Injector& injector() { return injector_; }
 
-  // With no launcher to merge reports, a process writes its own as it exits.
-  void write_own_report();
+  std::vector<observe::Observer*> observers() const;
+
+  // With no launcher to merge the files of a run, a process writes its own here.
+  void exit();
 
 private:
   void read_options();
@@ -39,7 +47,9 @@ private:
   bool watches_all_ = false, logs_calls_ = false, keeps_journal_ = false;
   std::optional<Error> wrong_option_;
 
-  std::filesystem::path journal_folder_, report_file_;
+  Observers* observers_ = nullptr;
+  Outputs own_outputs_;
+  std::filesystem::path journal_folder_;
   std::mutex journal_mutex_;
   std::atomic<observe::Journal*> journal_{nullptr}; // made at the first call of each process
 };

@@ -13,7 +13,7 @@ constexpr int signal_status_base = 128;
 // The command itself passed, but stuntgpu found something.
 constexpr int findings_status = 66;
 
-// Becomes `command`, whose words end in null, or with --report waits for it.
+// Becomes `command`, whose words end in null, or waits for it if there are findings or files to gather.
 int run(const Settings& settings, char* const* command);
 int print_environment(const Settings& settings);
 

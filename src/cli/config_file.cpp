@@ -61,7 +61,7 @@ public:
       if (pair.first == version_key) continue;
       const std::string place = place_of(pair.first.source());
       const Option& option = at_place(place, [&]() -> const Option& { return option_for(pair.first.str()); });
-      if (option.form != Option::Form::list) {
+      if (!option.is_list()) {
         entries.push_back({&option, at_place(place, [&] { return text_of(pair.second, option.key); }), place});
       } else if (const std::string list = read_list(option, pair.second); !list.empty()) {
         entries.push_back({&option, list, place});

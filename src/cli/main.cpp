@@ -18,6 +18,7 @@ namespace {
 constexpr const char* examples = R"help(Examples:
   stuntgpu run -- ./app                  run a CUDA program
   stuntgpu run --engine jit -- ctest     run a whole test suite
+  stuntgpu run --check -- ./app          look for races and bad accesses
   stuntgpu run --fail cudaMalloc@2=2 -- ./app
                                          let its second allocation fail
   stuntgpu sweep -- ./app                let each one fail in turn
@@ -34,12 +35,12 @@ std::string usage_of(const CLI::App& command) {
 }
 
 void add_option(CLI::App& command, const Option& option, Flags& flags) {
-  const auto store = [&flags, key = std::string(option.key), form = option.form](const CLI::results_t& values) {
-    flags[key] = form == Option::Form::list ? join(values, ",") : values.back();
+  const auto store = [&flags, key = std::string(option.key), is_list = option.is_list()](const CLI::results_t& values) {
+    flags[key] = is_list ? join(values, ",") : values.back();
     return true;
   };
   CLI::Option* const added = command.add_option(option.flag(), store, std::string(option.help))->take_all();
-  if (option.form == Option::Form::toggle)
+  if (option.form == Option::Form::toggle || option.form == Option::Form::toggle_or_list)
     added->expected(0);
   else
     added->type_name(std::string(option.placeholder));

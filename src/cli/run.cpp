@@ -4,6 +4,7 @@
 #include "cli/environment.h"
 #include "cli/supervisor.h"
 #include "observe/journal.h"
+#include "support/message.h"
 #include "support/text.h"
 
 #include <fmt/core.h>
@@ -11,24 +12,41 @@
 namespace stuntgpu::cli {
 namespace {
 
-// Whether an enclosing run or sweep gathers this very report.
+// Whether an enclosing run or sweep gathers these very findings and files.
 bool is_gathered_outside(const Options& options) {
-  return !environment_value(observe::journal_variable).empty() &&
-         options_from_environment({"report"}).report == options.report;
+  if (environment_value(observe::journal_variable).empty()) return false;
+  const Options outer = options_from_environment({"check", "report", "sarif", "trace", "coverage"});
+  return outer.outputs == options.outputs && outer.checks == options.checks;
+}
+
+// A test runner may have kept a process's stderr to itself, and then its findings are given in full.
+size_t summarise_checks(const observe::Report& report) {
+  const std::string own_stderr = observe::identity_of_stderr();
+  std::string lines;
+  size_t count = 0;
+  for (const observe::Finding& finding : report.findings) {
+    if (finding.problem.empty()) continue;
+    if (finding.shown_on != own_stderr) print_message(to_text(finding));
+    lines += "\n  " + summary_of(finding);
+    ++count;
+  }
+  if (count > 0) print_message(fmt::format("{} finding{}:{}", count, count == 1 ? "" : "s", lines));
+  return count;
 }
 
 } // namespace
 
 int run(const Settings& settings, char* const* command) {
-  const std::filesystem::path& report_file = settings.options.report;
-  if (report_file.empty() || is_gathered_outside(settings.options)) return execute(settings, command);
+  const Options& options = settings.options;
+  const bool needs_gathering = options.outputs.any() || options.checks.any();
+  if (!needs_gathering || is_gathered_outside(options)) return execute(settings, command);
 
-  observe::check_report_file(report_file);
+  observe::check_outputs(options.outputs);
   const Supervisor supervisor;
   const observe::Report report = supervisor.run_in_front(settings, command);
-  write_report(report, report_file);
+  const size_t findings = summarise_checks(report);
   if (report.signal) end_by_signal(*report.signal);
-  return report.status.value_or(0);
+  return report.status == 0 && findings > 0 ? findings_status : report.status.value_or(0);
 }
 
 int print_environment(const Settings& settings) {

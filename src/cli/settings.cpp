@@ -1,5 +1,6 @@
 #include "cli/settings.h"
 
+#include "check/suppressions.h"
 #include "cli/config_file.h"
 #include "device/profile.h"
 #include "faults/rule.h"
@@ -58,6 +59,7 @@ public:
     at_place(places_["rule"], [&] {
       for (const faults::Rule& rule : faults::rules_in({.rules = options.rules})) check_device(rule);
     });
+    check::Suppressions{options.suppressions};
     return settings_;
   }
 

@@ -81,6 +81,7 @@ observe::Report reap(pid_t child, char* const* command, const fs::path& journals
   int state = 0;
   checked(waitpid(child, &state, 0), "wait for the command");
   observe::Report report = observe::Journal::merge(journals);
+  add_findings(observe::Notes(journals), report);
   for (char* const* word = command; *word; ++word) report.command.emplace_back(*word);
   if (WIFSIGNALED(state))
     report.signal = WTERMSIG(state);
@@ -111,7 +112,9 @@ observe::Report Supervisor::run_in_front(const Settings& settings, char* const* 
     // What the terminal sends has reached the child already.
     if (event.si_code != SI_KERNEL) kill(child, event.si_signo);
   }
-  return reap(child, command, journals.path());
+  observe::Report report = reap(child, command, journals.path());
+  write_outputs(settings.options.outputs, report, observe::Notes(journals.path()));
+  return report;
 }
 
 Trial Supervisor::run_apart(const Settings& settings, char* const* command, std::optional<double> time_limit) const {

@@ -24,7 +24,7 @@ public:
   Supervisor(const Supervisor&) = delete;
   ~Supervisor();
 
-  // The command has our terminal and files, and gets the signals that are sent to us.
+  // The command has our terminal and files, and gets the signals that are sent to us. Writes the run's outputs.
   observe::Report run_in_front(const Settings& settings, char* const* command) const;
 
   // The command gets no input, and its process group does not outlive it. A signal ends it, and then this process.

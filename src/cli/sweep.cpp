@@ -72,7 +72,7 @@ public:
     const Trial baseline = supervisor_.run_apart(settings_, command_, std::nullopt);
     report_ = baseline.report;
     const int status = report_.status != 0 ? give_up(baseline) : try_each_fault(baseline);
-    if (!settings_.options.report.empty()) write_report(report_, settings_.options.report);
+    write_outputs({.report = settings_.options.outputs.report}, report_, observe::Notes({}));
     return status;
   }
 
@@ -176,7 +176,10 @@ private:
 
 int sweep(const Settings& settings, const SweepRequest& request, char* const* command) {
   Sweep sweep(settings, request, command);
-  if (!settings.options.report.empty()) observe::check_report_file(settings.options.report);
+  const Outputs& outputs = settings.options.outputs;
+  if (settings.options.checks.any() || outputs != Outputs{.report = outputs.report})
+    throw Error(Status::invalid_value, "sweep takes no --check, --sarif, --trace or --coverage; give them to run");
+  observe::check_outputs(outputs);
   return sweep.run();
 }
 

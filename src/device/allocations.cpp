@@ -4,6 +4,7 @@
 #include "device/machine.h"
 #include "device/range_hints.h"
 #include "device/status.h"
+#include "support/random.h"
 
 #include <algorithm>
 #include <sys/mman.h>
@@ -14,6 +15,20 @@ namespace {
 
 using memory::Access;
 using memory::Kind;
+using observe::Observer;
+
+// Noise commits pages, so the rest of a larger allocation stays zero.
+constexpr uint64_t most_noise = 1 << 30;
+
+// Tells the observers of the point at which a stream reaches it.
+Task sighting(Observation& observation, void (Observer::*event)(uint64_t, const observe::ActivityPtr&),
+              BufferPtr buffer) {
+  return {[&observation, event, buffer = std::move(buffer)](Completion& completion) {
+    if (Moment* const moment = completion.moment())
+      observation.tell(event, buffer->address, observation.begin(*moment));
+    return true;
+  }};
+}
 
 void note_buffer(Seen kind, const Buffer& buffer) {
   buffer.device->machine().record.add(kind, {.device = buffer.device->ordinal(),
@@ -50,12 +65,14 @@ BufferPtr Allocations::register_host(Context& context, void* start, uint64_t siz
   return hand_to_program(track(own(*allocation, context.device(), &context, flags)));
 }
 
-BufferPtr Allocations::allocate_variable(Context& context, Kind kind, uint64_t size, uint64_t alignment) {
+BufferPtr Allocations::allocate_variable(Context& context, Kind kind, uint64_t size, uint64_t alignment,
+                                         std::string_view name) {
   return make_buffer({.device = context.device(),
                       .context = &context,
                       .kind = kind,
                       .size = std::max<uint64_t>(size, 1),
-                      .alignment = std::max(alignment, granule)});
+                      .alignment = std::max(alignment, granule),
+                      .name = name});
 }
 
 BufferPtr Allocations::adopt_variable(Context& context, void* start, uint64_t size, bool writable) {
@@ -89,10 +106,20 @@ BufferPtr Allocations::make_buffer(const Request& request) {
     std::fill_n(buffer->host, request.size, std::byte(*byte));
   if (request.kind == Kind::managed) buffer->hints = std::make_shared<RangeHints>();
   buffer->pool = request.pool;
-  return track(buffer);
+  return track(buffer, request.name, !request.is_heap);
+}
+
+void Allocations::add_noise(const Buffer& buffer, uint64_t seed) {
+  Random{seed, ++noisy_count_}.fill({buffer.host, std::min(buffer.size, most_noise)});
 }
 
 BufferPtr Allocations::hand_to_program(BufferPtr buffer) {
+  const Machine& machine = buffer->device->machine();
+  const bool is_fresh = buffer->kind != Kind::registered && !buffer->is_imported && !machine.setup().fresh_byte;
+  // A graph's memory is handed over at each launch, when the one before may still be using it.
+  if (machine.seed && is_fresh && (buffer->context || buffer->pool)) add_noise(*buffer, *machine.seed);
+  const bool is_blank = is_fresh && buffer->kind == Kind::device && !machine.setup().host_visible;
+  observation_.tell(&Observer::allocated, buffer->address, is_blank ? observe::Use::blank : observe::Use::open);
   note_buffer(buffer->kind == Kind::registered ? Seen::host_register : Seen::allocation, *buffer);
   const std::lock_guard lock(mutex_);
   freeable_.emplace(buffer->address, buffer);
@@ -101,12 +128,21 @@ BufferPtr Allocations::hand_to_program(BufferPtr buffer) {
   return buffer;
 }
 
+BufferPtr Allocations::hand_over_in_order(BufferPtr buffer, Stream& stream) {
+  if (stream.context().machine().checks.memory) {
+    observation_.tell(&Observer::valid_after, buffer->address, nullptr);
+    stream.enqueue(sighting(observation_, &Observer::valid_after, buffer));
+  }
+  return hand_to_program(std::move(buffer));
+}
+
 BufferPtr Allocations::take_back(const Buffer& buffer) {
   std::unique_lock lock(mutex_);
   const auto freed = freeable_.extract(buffer.address);
   lock.unlock();
   require(!freed.empty());
   count_as_freed(buffer);
+  observation_.tell(&Observer::freed, buffer.address);
   note_buffer(buffer.kind == Kind::registered ? Seen::host_unregister : Seen::free, buffer);
   if (buffer.pool) buffer.pool->note_free(buffer);
   return freed.mapped();
@@ -121,7 +157,7 @@ void Allocations::free(const Buffer& buffer) {
 }
 
 void Allocations::free_in_order(const Buffer& buffer, Stream& stream) {
-  stream.enqueue(Task{[held = take_back(buffer)](Completion&) { return true; }});
+  stream.enqueue(sighting(observation_, &Observer::valid_before, take_back(buffer)));
 }
 
 void Allocations::free_all(const Context* context) {
@@ -132,6 +168,7 @@ void Allocations::free_all(const Context* context) {
   for (const BufferPtr& buffer : freed) {
     freeable_.erase(buffer->address);
     count_as_freed(*buffer);
+    observation_.tell(&Observer::freed, buffer->address);
   }
 }
 
@@ -143,6 +180,7 @@ void Allocations::count_as_freed(const Buffer& buffer) {
 void Allocations::add_mapping(const BufferPtr& mapping) { track(mapping); }
 
 void Allocations::forget(const Buffer& buffer) {
+  observation_.tell(&Observer::destroyed, buffer.address);
   const std::lock_guard lock(mutex_);
   all_.erase(buffer.address);
 }
@@ -210,7 +248,8 @@ std::shared_ptr<Buffer> Allocations::own(const memory::Allocation& allocation, D
   return buffer;
 }
 
-BufferPtr Allocations::track(BufferPtr buffer) {
+BufferPtr Allocations::track(BufferPtr buffer, std::string_view name, bool is_observed) {
+  if (is_observed) observation_.tell(&Observer::created, *buffer, observe::Use::internal, name);
   const std::lock_guard lock(mutex_);
   all_[buffer->address] = buffer;
   return buffer;

@@ -7,6 +7,7 @@
 
 namespace stuntgpu::device {
 
+class Observation;
 class Stream;
 
 // Whether all of these bytes are mapped in the process.
@@ -27,21 +28,26 @@ public:
     memory::DeviceSet also_open = 0; // the devices that may touch it as their own
     std::shared_ptr<Pool> pool{};
     memory::SharedPagesPtr imported{};
+    std::string_view name{}; // a variable's
+    bool is_heap = false;    // observers see its parts in its place
   };
 
-  explicit Allocations(memory::AddressSpace& space) : space_(space) {}
+  Allocations(memory::AddressSpace& space, Observation& observation) : space_(space), observation_(observation) {}
 
   // These last until the program frees them, or their context ends.
   BufferPtr allocate(Context& context, memory::Kind kind, uint64_t size, unsigned flags = 0);
   BufferPtr register_host(Context& context, void* start, uint64_t size, unsigned flags);
   // For a module's variable, which the program cannot free.
-  BufferPtr allocate_variable(Context& context, memory::Kind kind, uint64_t size, uint64_t alignment);
+  BufferPtr allocate_variable(Context& context, memory::Kind kind, uint64_t size, uint64_t alignment,
+                              std::string_view name);
   // For a variable of the host's that serves as a symbol.
   BufferPtr adopt_variable(Context& context, void* start, uint64_t size, bool writable);
 
   // A buffer that the program cannot free until it is handed over.
   BufferPtr make_buffer(const Request& request);
   BufferPtr hand_to_program(BufferPtr buffer);
+  // The same for one that only work behind this point of the stream may use.
+  BufferPtr hand_over_in_order(BufferPtr buffer, Stream& stream);
   // The program has freed it. Waits for nothing.
   BufferPtr take_back(const Buffer& buffer);
 
@@ -73,14 +79,16 @@ public:
 
 private:
   std::shared_ptr<Buffer> own(const memory::Allocation& allocation, Device& device, Context* context, unsigned flags);
-  BufferPtr track(BufferPtr buffer);
+  BufferPtr track(BufferPtr buffer, std::string_view name = {}, bool is_observed = true);
+  void add_noise(const Buffer& buffer, uint64_t seed);
   void count_as_freed(const Buffer& buffer);
 
   memory::AddressSpace& space_;
+  Observation& observation_;
   mutable std::mutex mutex_; // a buffer must not die under it
   std::map<uint64_t, std::weak_ptr<const Buffer>> all_;
   std::map<uint64_t, BufferPtr> freeable_;
-  std::atomic<uint64_t> live_count_{0}, live_bytes_{0};
+  std::atomic<uint64_t> live_count_{0}, live_bytes_{0}, noisy_count_{0};
 };
 
 } // namespace stuntgpu::device

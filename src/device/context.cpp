@@ -69,6 +69,12 @@ void Context::report_fault(const Error& error) {
   cancelled = true;
 }
 
+void Context::report_kernel_fault(const Error& error) {
+  const bool is_bad_access = error.status() == Status::illegal_address || error.status() == Status::misaligned_address;
+  if (!machine().checks.memory || !is_bad_access) return report_fault(error);
+  if (passing_fault_.exchange(CUresult(error.status())) == CUDA_SUCCESS) print_message(error.what());
+}
+
 std::shared_ptr<Stream> Context::legacy_stream() const {
   auto stream = legacy_stream_.lock();
   require(stream != nullptr, CUDA_ERROR_CONTEXT_IS_DESTROYED);
@@ -83,6 +89,8 @@ void Context::synchronize(const GreenContext* only) {
 void Context::finish_wait() {
   flush_output();
   check();
+  if (passing_fault_ != CUDA_SUCCESS)
+    if (const CUresult fault = passing_fault_.exchange(CUDA_SUCCESS)) fail(fault);
   machine().pools.after_wait();
 }
 
@@ -94,8 +102,10 @@ Heap& Context::heap() {
   const std::lock_guard lock(heap_mutex_);
   if (heap_) return *heap_;
   limits.fix_heap();
-  return heap_.emplace(machine().allocations.make_buffer(
-      {.device = *device_, .size = std::max<uint64_t>(limits.get(CU_LIMIT_MALLOC_HEAP_SIZE), 1)}));
+  const bool is_checked = machine().checks.any();
+  const uint64_t size = std::max<uint64_t>(limits.get(CU_LIMIT_MALLOC_HEAP_SIZE), 1);
+  return heap_.emplace(machine().allocations.make_buffer({.device = *device_, .size = size, .is_heap = is_checked}),
+                       is_checked ? &machine().observation : nullptr);
 }
 
 Heap& Context::runtime_heap() {

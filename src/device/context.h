@@ -39,6 +39,8 @@ public:
   CUresult fault() const { return fault_; }
   // The first fault is shown to the user and stops all work; later ones are its consequences.
   void report_fault(const Error& error);
+  // The same, except that under the memory check a bad access fails only the next wait, so that a run can find more.
+  void report_kernel_fault(const Error& error);
 
   std::shared_ptr<Stream> legacy_stream() const;
   // Waits for all its work, or only for that of one of its green contexts.
@@ -62,7 +64,7 @@ public:
   std::atomic<unsigned> attachments{0}; // by cuCtxAttach
   // A preference, which is kept for the program to read back.
   std::atomic<CUfunc_cache> cache_config{CU_FUNC_CACHE_PREFER_NONE};
-  // Guarded by Machine::stream_mutex. A stream is here while it has work, which keeps a destroyed one alive.
+  // Guarded by Machine::stream_mutex. A stream is here until its end is settled, which keeps a destroyed one alive.
   std::vector<std::shared_ptr<Stream>> busy_streams;
   // Guarded likewise.
   std::vector<Stream::Gate> gates;
@@ -76,7 +78,7 @@ private:
   const unsigned sm_count_;
   std::atomic<bool> closed_{false};
   std::mutex fault_mutex_;
-  std::atomic<CUresult> fault_{CUDA_SUCCESS};
+  std::atomic<CUresult> fault_{CUDA_SUCCESS}, passing_fault_{CUDA_SUCCESS};
   std::weak_ptr<Stream> legacy_stream_; // Machine::streams owns it
   PrintBuffer output_;
   std::mutex heap_mutex_;

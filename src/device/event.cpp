@@ -46,9 +46,10 @@ void Event::record(Stream& stream, Stream::Points after) {
   require(&stream.context() == context_.get(), CUDA_ERROR_INVALID_HANDLE);
   const auto time = timed_ ? std::make_shared<Time>() : nullptr;
   const auto with_others = shared();
-  const uint64_t count = stream.enqueue(with_others ? Work(with_others->record()) : Marker{time}, std::move(after));
+  const Stream::Point point =
+      stream.enqueue(with_others ? Work(with_others->record()) : Marker{time}, std::move(after));
   const std::lock_guard lock(mutex_);
-  latest_ = Record{{stream.shared_from_this(), count}, time};
+  latest_ = Record{point, time};
   captured_ = nullptr;
 }
 
@@ -64,7 +65,7 @@ void Event::hold_up_uncaptured(Stream& stream) const {
     return;
   }
   const auto record = latest();
-  if (record && !record->point.is_reached()) stream.enqueue(Marker{}, {record->point});
+  if (record && !record->point.is_settled()) stream.enqueue(Marker{}, {record->point});
 }
 
 void Event::hold_up(Context& context, std::shared_ptr<GreenContext> only) const {
@@ -72,15 +73,15 @@ void Event::hold_up(Context& context, std::shared_ptr<GreenContext> only) const 
   context.machine().graphs->captures.forbid(context, only.get());
   const auto own_stream = std::make_shared<Stream>(context_, Stream::Kind::non_blocking);
   hold_up_uncaptured(*own_stream);
-  const Stream::Point point{own_stream, own_stream->enqueue(Marker{})};
-  if (!point.is_reached()) Stream::add_gate(context, {point, std::move(only)});
+  const Stream::Point point = own_stream->enqueue(Marker{});
+  if (!point.is_settled()) Stream::add_gate(context, {point, std::move(only)});
 }
 
 bool Event::is_reached() const {
   forbid_if_captured();
   if (const auto with_others = shared()) return with_others->latest()();
   const auto record = latest();
-  return !record || record->point.is_reached();
+  return !record || record->point.query();
 }
 
 void Event::synchronize() const {
@@ -97,7 +98,7 @@ std::optional<float> Event::milliseconds_since(const Event& start) const {
   forbid_if_captured();
   const auto first = start.latest(), last = latest();
   require(first && last && first->time && last->time && start.context_ == context_, CUDA_ERROR_INVALID_HANDLE);
-  if (!first->point.is_reached() || !last->point.is_reached()) return std::nullopt;
+  if (!first->point.query() || !last->point.query()) return std::nullopt;
   return std::chrono::duration<float, std::milli>(*last->time - *first->time).count();
 }
 

@@ -49,7 +49,7 @@ Function::Prepared Function::prepare() const {
 Function::Prepared Function::translate(const image::KernelOutline* compiled) const {
   const lower::Module& source = *module_.source();
   const Profile& profile = context().profile();
-  ir::Kernel translated = translate_kernel(source, name_, profile);
+  ir::Kernel translated = translate_kernel(source, name_, profile, context().machine().checks);
   std::vector<uint64_t> addresses;
   addresses.reserve(translated.symbols.size());
   for (const std::string& symbol : translated.symbols) addresses.push_back(module_.variable(symbol).address);

@@ -1,18 +1,39 @@
 #include "device/heap.h"
 
+#include "device/observation.h"
+
 #include <bit>
 
 namespace stuntgpu::device {
 
-Heap::Heap(BufferPtr buffer) : buffer_(std::move(buffer)) {
+Heap::Heap(BufferPtr buffer, const Observation* observation) : buffer_(std::move(buffer)), observation_(observation) {
   add_gap(buffer_->address, buffer_->address + buffer_->size);
+}
+
+Heap::~Heap() {
+  if (!observation_) return;
+  for (const auto& [address, end] : ends_) observation_->tell(&observe::Observer::destroyed, address);
 }
 
 uint64_t Heap::allocate(uint64_t size, uint64_t alignment) {
   if (size > buffer_->size || alignment > buffer_->size || !std::has_single_bit(alignment)) return 0;
-  size = memory::round_up(std::max<uint64_t>(size, 1), least_alignment);
+  const uint64_t taken = memory::round_up(std::max<uint64_t>(size, 1), least_alignment);
   alignment = std::max(alignment, least_alignment);
   const std::lock_guard lock(mutex_);
+  if (!observation_) return take(taken, alignment);
+
+  uint64_t address = take(memory::round_up(size + 1, least_alignment), alignment);
+  if (!address) address = take(taken, alignment);
+  for (; !address && !resting_.empty(); resting_.pop_front()) {
+    give_back(resting_.front().first, resting_.front().second);
+    address = take(taken, alignment);
+  }
+  const memory::Allocation part{address, size, buffer_->host + (address - buffer_->address)};
+  if (address) observation_->tell(&observe::Observer::created, part, observe::Use::heap, std::string_view());
+  return address;
+}
+
+uint64_t Heap::take(uint64_t size, uint64_t alignment) {
   const auto best = gaps_by_size_.lower_bound({size + alignment - least_alignment, 0});
   if (best == gaps_by_size_.end()) return 0;
   const auto gap = gaps_.find(best->second);
@@ -29,7 +50,16 @@ bool Heap::free(uint64_t address) {
   const std::lock_guard lock(mutex_);
   const auto freed = ends_.extract(address);
   if (!freed) return false;
-  uint64_t begin = address, end = freed.mapped();
+  if (observation_) {
+    observation_->tell(&observe::Observer::destroyed, address);
+    resting_.emplace_back(address, freed.mapped());
+  } else {
+    give_back(address, freed.mapped());
+  }
+  return true;
+}
+
+void Heap::give_back(uint64_t begin, uint64_t end) {
   if (const auto following = gaps_.find(end); following != gaps_.end()) {
     end = following->second;
     remove_gap(following);
@@ -39,7 +69,6 @@ bool Heap::free(uint64_t address) {
     remove_gap(std::prev(above));
   }
   add_gap(begin, end);
-  return true;
 }
 
 void Heap::add_gap(uint64_t begin, uint64_t end) {

@@ -20,6 +20,7 @@ struct BufferTicket {
 
 CUipcMemHandle export_buffer(const Buffer& buffer) {
   require(buffer.is_ipc_capable());
+  buffer.device->machine().observation.tell(&observe::Observer::exposed, buffer.address, buffer.size);
   const auto pages = buffer.device->machine().address_space.share(buffer.address);
   return pack<CUipcMemHandle>(BufferTicket{Tag::buffer, pages->name(), buffer.size, buffer.device->physical_index()});
 }

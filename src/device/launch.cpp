@@ -6,6 +6,7 @@
 #include "device/module.h"
 #include "device/occupancy.h"
 #include "device/status.h"
+#include "exec/code.h"
 #include "support/message.h"
 
 #include <algorithm>
@@ -135,7 +136,11 @@ KernelRun kernel_run(Stream& stream, Function& function, const LaunchShape& shap
   exec::Launch launch;
   launch.parameters = pack(*prepared.parameters, arguments, prepared.kernel->ir().parameter_bytes);
   launch.kernel = prepared.kernel;
-  launch.compiled = machine.jit.code_for(launch.kernel, shape.block);
+  constexpr unsigned first_with_independent_lanes = 70;
+  if (machine.seed)
+    launch.shuffling = {*machine.seed, context.profile().capability() >= first_with_independent_lanes};
+  else if (!machine.checks.watch_kernels())
+    launch.compiled = machine.jit.code_for(launch.kernel, shape.block);
   launch.services = context.shared_from_this();
   launch.grid = shape.grid;
   launch.block = shape.block;
@@ -156,8 +161,8 @@ KernelRun kernel_run(Stream& stream, Function& function, const LaunchShape& shap
 
   auto note =
       machine.record.keeps_notes() ? note_launch(stream, function, shape, *prepared.parameters, arguments) : nullptr;
-  return {
-      std::move(launch), function.module().shared_from_this(), {context.device(), std::move(note)}, runtime, workspace};
+  return {std::move(launch), function.module().shared_from_this(), {context.device(), std::move(note)}, runtime,
+          workspace,         prepared.kernel->code().polls};
 }
 
 } // namespace

@@ -21,8 +21,10 @@ void check_may_wait() {
 
 } // namespace
 
-Machine::Machine(const Options& options)
-    : scheduler(address_space, options.threads), jit(options), graphs(new graph::Graphs(*this)) {}
+Machine::Machine(const Options& options, std::vector<observe::Observer*> observers)
+    : checks(options.checks), seed(options.seed), observation(std::move(observers), checks.any()),
+      scheduler(address_space, checks.watch_kernels() ? 1 : options.threads),
+      lateness(seed ? new Lateness(scheduler) : nullptr), jit(options), graphs(new graph::Graphs(*this)) {}
 
 void Machine::start(Setup setup) {
   setup_ = std::move(setup);

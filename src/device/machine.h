@@ -7,6 +7,8 @@
 #include "device/host_kernel.h"
 #include "device/host_thread.h"
 #include "device/ipc.h"
+#include "device/lateness.h"
+#include "device/observation.h"
 #include "device/pools.h"
 #include "device/record.h"
 #include "device/setup.h"
@@ -37,8 +39,8 @@ struct Graphs;
 // outlive `main`, so it is never destroyed.
 class Machine {
 public:
-  // It has no device until it is started.
-  explicit Machine(const Options& options);
+  // It has no device until it is started. The observers must last for ever.
+  Machine(const Options& options, std::vector<observe::Observer*> observers);
   ~Machine() = delete;
 
   // No other thread may be in a CUDA call during these two.
@@ -61,9 +63,16 @@ public:
   // Ends the handles of a module and its functions. Its variables last until its launches have finished.
   void unload(const Module& module);
 
+  // Whether work may take no shortcut that depends on how fast earlier work happened to be.
+  bool is_strict() const { return checks.race || seed; }
+
+  const Checks checks;
+  const std::optional<uint64_t> seed;
+  Observation observation;
   memory::AddressSpace address_space;
-  Allocations allocations{address_space};
+  Allocations allocations{address_space, observation};
   exec::Scheduler scheduler;
+  Lateness* const lateness; // null without a seed
   jit::Jit jit;
   HostThread host_thread;
   HostKernels host_kernels;

@@ -70,6 +70,7 @@ WordAccess write_access(Context& context, const MemoryOperation& operation) {
   WordAccess access =
       locate_word(context, operation.writeValue, operation.operation == CU_STREAM_MEM_OP_WRITE_VALUE_64);
   require(access.owner->writable);
+  context.machine().observation.tell(&observe::Observer::exposed, operation.writeValue.address, access.is_wide ? 8 : 4);
   return access;
 }
 

@@ -3,6 +3,7 @@
 #include "device/context.h"
 #include "device/machine.h"
 #include "device/status.h"
+#include "device/translate.h"
 
 #include <algorithm>
 #include <cstring>
@@ -50,6 +51,7 @@ std::shared_ptr<Module> Module::load(Context& context, image::Contents contents,
   Machine& machine = context.machine();
   machine.modules.add(module);
   for (const auto& [name, reference] : module->references_) machine.texture_references.add(reference);
+  if (module->source_) show_all_kernels(*module->source_, machine.observation);
   machine.record.add(Seen::module_load, {.device = context.device().ordinal(), .handle = module->handle()});
   return module;
 }
@@ -69,7 +71,8 @@ void Module::create_variables(const std::vector<lower::Variable>& variables, Var
       continue;
     }
     const auto kind = variable.managed ? memory::Kind::managed : memory::Kind::device;
-    variables_[variable.name] = allocations.allocate_variable(*context_, kind, variable.size, variable.alignment);
+    variables_[variable.name] =
+        allocations.allocate_variable(*context_, kind, variable.size, variable.alignment, variable.name);
     created.push_back(&variable);
     if (variable.reference)
       references_[variable.name] =

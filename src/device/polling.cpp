@@ -1,6 +1,7 @@
 #include "device/polling.h"
 
 #include "device/context.h"
+#include "device/machine.h"
 #include "support/thread.h"
 
 namespace stuntgpu::device {
@@ -13,9 +14,16 @@ void poll(const Context& context, const std::function<bool()>& is_over) {
 
 Task polling_task(const Context& context, std::function<bool()> is_over) {
   return {[&context, is_over = std::move(is_over)](Completion& completion) {
-    if (context.cancelled || is_over()) return true;
-    start_thread([&] {
+    const auto note_end = [&context, moment = completion.moment()] {
+      if (moment) context.machine().observation.follow_everything(*moment);
+    };
+    if (context.cancelled || is_over()) {
+      note_end();
+      return true;
+    }
+    start_thread([&, note_end] {
       poll(context, is_over);
+      note_end();
       completion.finish();
     }).detach();
     return false;

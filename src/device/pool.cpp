@@ -98,7 +98,7 @@ BufferPtr Pool::allocate(uint64_t size, Stream& stream) {
   }
   if (buffer->hints && properties_.location.type != CU_MEM_LOCATION_TYPE_NONE)
     buffer->hints->advise(buffer->address, size, CU_MEM_ADVISE_SET_PREFERRED_LOCATION, properties_.location);
-  return machine_.allocations.hand_to_program(buffer);
+  return machine_.allocations.hand_over_in_order(buffer, stream);
 }
 
 BufferPtr Pool::make_buffer(uint64_t size, memory::SharedPagesPtr imported) {
@@ -235,6 +235,7 @@ CUmemPoolPtrExportData Pool::export_buffer(const Buffer& buffer) {
   std::unique_lock lock(mutex_);
   const uint64_t pool_inode = identity().name().inode;
   lock.unlock();
+  machine_.observation.tell(&observe::Observer::exposed, buffer.address, buffer.size);
   const auto pages = machine_.address_space.share(buffer.address);
   return pack<CUmemPoolPtrExportData>(PoolBufferTicket{Tag::pool_buffer, pages->name(), buffer.size, pool_inode});
 }

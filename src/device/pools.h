@@ -13,6 +13,7 @@ public:
   explicit Pools(Machine& machine) : machine_(machine) {}
 
   CUmemoryPool add(std::shared_ptr<Pool> pool) { return pools_.add(std::move(pool)); }
+  std::shared_ptr<Pool> find(const void* handle) const { return pools_.find(handle); }
   // Throws Error(invalid_value) if there is none.
   std::shared_ptr<Pool> at(CUmemoryPool handle) const;
   // The pool itself lasts until its allocations are freed.

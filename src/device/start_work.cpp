@@ -12,10 +12,50 @@ namespace {
 // A transfer up to this size costs less than handing it to a worker.
 constexpr uint64_t small_transfer_bytes = 64 << 10;
 
+using observe::Observer;
+
+// Tells the observers of one piece of work, if there are any.
+class Sighting {
+public:
+  Sighting(const Context& context, Moment* moment) : observation_(&context.machine().observation), moment_(moment) {
+    if (!moment) return;
+    activity_ = observation_->begin(*moment);
+    activity_->stream.device = context.device().ordinal();
+  }
+
+  const observe::ActivityPtr& activity() const { return activity_; }
+  void end() const {
+    if (moment_) observation_->end(*moment_, activity_);
+  }
+
+private:
+  Observation* observation_;
+  Moment* moment_;
+  observe::ActivityPtr activity_;
+};
+
+observe::Rows rows_of(const Region& region) { return {region.address, region.start, region.pitch, region.slice_pitch}; }
+
+observe::Transfer as_observed(const Copy& copy) {
+  return {rows_of(copy.to), rows_of(copy.from), copy.extent.row_bytes, copy.extent.rows, copy.extent.slices};
+}
+
+observe::Transfer as_observed(const Fill& fill) {
+  const uint32_t word = fill.element_bytes == 1   ? uint8_t(fill.value) * 0x0101'0101U
+                        : fill.element_bytes == 2 ? uint16_t(fill.value) * 0x0001'0001U
+                                                  : fill.value;
+  return {rows_of(fill.to), std::nullopt, fill.extent.row_bytes, fill.extent.rows, fill.extent.slices, word};
+}
+
 template <class Transfer>
-void run_transfer(const Transfer& transfer, const Context& context) {
-  const auto hold = context.machine().address_space.hold_pages();
-  transfer.run();
+void run_transfer(const Transfer& transfer, const Context& context, Moment* moment) {
+  const Sighting sighting(context, moment);
+  if (moment) context.machine().observation.tell(&Observer::transferring, sighting.activity(), as_observed(transfer));
+  {
+    const auto hold = context.machine().address_space.hold_pages();
+    transfer.run();
+  }
+  sighting.end();
 }
 
 // Runs what a kernel has started from the device, one piece after another. Each kernel's own work comes directly behind
@@ -37,6 +77,8 @@ private:
     delete this;
     completion.finish();
   }
+
+  Moment* moment() override { return completion_.moment(); }
 
   bool take_next() {
     if (parent_) {
@@ -70,8 +112,14 @@ struct Starter {
 
   bool operator()(KernelRun& run) const {
     if (context.cancelled) return true;
-    run.launch.done = [*this, &run](std::optional<Error> fault) {
-      if (fault) context.report_fault(*fault);
+    const Sighting sighting(context, completion.moment());
+    for (Observer* const observer : context.machine().observation.observers())
+      if (auto watcher = observer->launching(sighting.activity(), run.launch))
+        run.launch.observers.push_back(std::move(watcher));
+    if (!run.launch.observers.empty()) run.launch.compiled = nullptr;
+    run.launch.done = [*this, &run, sighting](std::optional<Error> fault) {
+      sighting.end();
+      if (fault) context.report_kernel_fault(*fault);
       if (run.runtime)
         Descendants::run(*run.runtime, context, completion);
       else
@@ -93,7 +141,13 @@ struct Starter {
   bool operator()(HostCall& call) const {
     context.machine().host_thread.post([*this, &call] {
       context.flush_output();
+      Observation& observation = context.machine().observation;
+      // The function may tell the program's threads that it has run.
+      if (const Moment* const moment = completion.moment()) observation.teach_host(*moment);
+      const Sighting sighting(context, completion.moment());
+      observation.tell(&Observer::calling_host, sighting.activity());
       call.function(context.fault());
+      sighting.end();
       completion.finish();
     });
     return false;
@@ -105,11 +159,11 @@ struct Starter {
   bool operator()(Transfer& transfer) const {
     if (context.cancelled) return true;
     if (transfer.extent.bytes() <= small_transfer_bytes) {
-      run_transfer(transfer, context);
+      run_transfer(transfer, context, completion.moment());
       return true;
     }
     context.machine().scheduler.post([*this, &transfer] {
-      run_transfer(transfer, context);
+      run_transfer(transfer, context, completion.moment());
       completion.finish();
     });
     return false;
@@ -117,6 +171,8 @@ struct Starter {
 };
 
 } // namespace
+
+void run_copy(const Copy& copy, const Context& context, Moment* moment) { run_transfer(copy, context, moment); }
 
 bool start_work(Work& work, Context& context, Completion& completion) {
   try {

@@ -3,6 +3,7 @@
 #include "device/context.h"
 #include "device/graph/graphs.h"
 #include "device/machine.h"
+#include "support/random.h"
 
 #include <algorithm>
 #include <utility>
@@ -12,6 +13,12 @@ namespace {
 
 // A host that is this far ahead waits, as it does for a card, so that a loop of launches cannot fill the memory.
 constexpr uint64_t queue_capacity = 16384;
+
+// Whether it may end only when other work, or the host, has done something.
+bool may_wait(const Work& work) {
+  if (const auto* const run = std::get_if<KernelRun>(&work)) return run->polls;
+  return !std::holds_alternative<Copy>(work) && !std::holds_alternative<Fill>(work);
+}
 
 } // namespace
 
@@ -25,13 +32,29 @@ public:
     while (Stream* const stream = first_) {
       first_ = stream->next_ready_;
       // Unless the work is already over, the stream may be gone as soon as it has started.
-      if (start_work(stream->claimed_->work, *stream->context_, *stream)) stream->retire_claimed(*this);
+      if (stream->context_->machine().lateness)
+        stream->start_late();
+      else if (start_work(stream->claimed_->work, *stream->context_, *stream))
+        stream->retire_claimed(*this);
     }
   }
 
 private:
   Stream* first_ = nullptr;
 };
+
+bool Stream::Point::is_settled() const {
+  return is_reached() && (!moment || stream->context_->machine().observation.host_knows(*moment));
+}
+
+bool Stream::Point::query() const {
+  if (Lateness* const lateness = stream->context_->machine().lateness; lateness && !is_reached()) lateness->nudge();
+  if (!is_reached()) return false;
+  if (moment) stream->teach_host(*moment);
+  return true;
+}
+
+bool Stream::Point::wait_until(Time deadline) const { return stream->wait_for(count, deadline) && query(); }
 
 Stream::Stream(std::shared_ptr<Context> context, Kind kind, std::shared_ptr<GreenContext> green, int priority)
     : context_(std::move(context)), green_(std::move(green)), kind_(kind), priority_(priority),
@@ -75,32 +98,41 @@ bool Stream::is_orphaned() const { return green_ && green_->is_closed(); }
 
 unsigned Stream::sm_count() const { return green_ ? green_->sm_count() : context_->sm_count(); }
 
-uint64_t Stream::enqueue(Work&& work, Points after) {
-  const uint64_t count = append(std::move(work), std::move(after));
-  if (finished_ + queue_capacity < count) wait_for(count - queue_capacity / 2);
-  return count;
+Stream::Point Stream::enqueue(Work&& work, Points after) {
+  Point end = append(std::move(work), std::move(after));
+  if (finished_ + queue_capacity < end.count) wait_for(end.count - queue_capacity / 2);
+  return end;
 }
 
 void Stream::follow(Stream& earlier) {
-  const Point point{earlier.shared_from_this(), earlier.enqueue(Marker{})};
-  if (!point.is_reached()) enqueue(Marker{}, {point});
+  const Point point = earlier.enqueue(Marker{});
+  if (!point.is_settled()) enqueue(Marker{}, {point});
 }
 
 void Stream::copy_in_turn(const Copy& copy) {
-  const uint64_t count = append(CallersTurn{}, {});
+  const Point end = append(CallersTurn{}, {});
+  const auto has_turn = [&] { return claimed_ && finished_ + 1 == end.count; };
   {
+    const Lateness::Demand demand(context_->machine().lateness, [&] {
+      const std::lock_guard lock(mutex_);
+      return has_turn();
+    });
     std::unique_lock lock(mutex_);
-    progress_.wait(lock, [&] { return claimed_ && finished_ + 1 == count; });
+    progress_.wait(lock, has_turn);
   }
-  if (!context_->cancelled) {
-    const auto hold = context_->machine().address_space.hold_pages();
-    copy.run();
-  }
-  finish();
+  if (!context_->cancelled) run_copy(copy, *context_, moment());
+  ReadyList ready;
+  retire_claimed(ready);
+  ready.start_all();
+  end.query();
   context_->finish_wait();
 }
 
-bool Stream::is_done() { return pending().empty(); }
+bool Stream::is_done() { return std::ranges::all_of(pending(), &Point::query); }
+
+bool Stream::may_cut_short() {
+  return !context_->machine().is_strict() && std::ranges::all_of(pending(), &Point::is_reached);
+}
 
 void Stream::synchronize() {
   for (const Point& point : pending()) point.wait();
@@ -120,13 +152,13 @@ void Stream::add_gate(Context& context, Gate gate) {
   const std::lock_guard lock(context.machine().stream_mutex);
   former.swap(context.gates);
   for (const Gate& earlier : former)
-    if (!earlier.point.is_reached()) context.gates.push_back(earlier);
+    if (!earlier.point.is_settled()) context.gates.push_back(earlier);
   context.gates.push_back(std::move(gate));
 }
 
 void Stream::add_implicit_waits(Points& after) const {
   for (const Gate& gate : context_->gates)
-    if (!gate.point.is_reached() && (!gate.only || gate.only == green_)) after.push_back(gate.point);
+    if (!gate.point.is_settled() && (!gate.only || gate.only == green_)) after.push_back(gate.point);
   if (kind_ == Kind::non_blocking) return;
   const Kind awaited = kind_ == Kind::legacy ? Kind::blocking : Kind::legacy;
   for (const auto& stream : context_->busy_streams)
@@ -141,26 +173,37 @@ void Stream::claim_front(ReadyList& ready) {
     return;
   }
   claimed_ = &front;
+  if (front.moment) front.moment->resolve();
   if (std::holds_alternative<CallersTurn>(front.work))
     progress_.notify_all();
   else
     ready.add(*this);
 }
 
-uint64_t Stream::append(Work&& work, Points after) {
+Stream::Point Stream::append(Work&& work, Points after) {
   captures().forbid(*this);
+  std::shared_ptr<Moment> moment;
+  if (Observation& observation = context_->machine().observation; observation.is_on()) {
+    const auto name = reinterpret_cast<uint64_t>(kind_ == Kind::legacy ? nullptr : handle());
+    moment = observation.enqueue({context_->device().ordinal(), name});
+    moment->is_awaited = std::holds_alternative<CallersTurn>(work);
+  }
   ReadyList ready;
   std::unique_lock lock(mutex_);
   add_implicit_waits(after);
-  queue_.emplace_back(std::move(work), std::move(after));
-  if (is_idle()) {
-    context_->busy_streams.push_back(shared_from_this());
-    claim_front(ready);
+  if (moment) {
+    for (const Point& point : after) moment->after.push_back(point.moment);
+    if (is_listed_) moment->after.push_back(last_moment_);
+    last_moment_ = moment;
   }
-  const uint64_t count = ++enqueued_;
+  queue_.emplace_back(std::move(work), std::move(after), std::move(moment));
+  if (!std::exchange(is_listed_, true)) context_->busy_streams.push_back(shared_from_this());
+  if (is_idle()) claim_front(ready);
+  ++enqueued_;
+  Point point = end();
   lock.unlock();
   ready.start_all();
-  return count;
+  return point;
 }
 
 // What a wait for this stream covers. For the legacy stream that includes the blocking ones.
@@ -168,29 +211,44 @@ Stream::Points Stream::pending() {
   captures().forbid(*this);
   Points points;
   const std::lock_guard lock(mutex_);
-  if (!is_idle()) points.push_back(end());
+  if (is_listed_) points.push_back(end());
   if (kind_ == Kind::legacy) add_implicit_waits(points);
   return points;
 }
 
-void Stream::wait_for(uint64_t count) {
-  std::unique_lock lock(mutex_);
-  while (finished_ < count) {
-    wake_at_ = std::min(wake_at_, count);
-    progress_.wait(lock);
-  }
-}
-
 bool Stream::wait_for(uint64_t count, Time deadline) {
+  const Lateness::Demand demand(context_->machine().lateness, [this, count] { return finished_ >= count; });
   std::unique_lock lock(mutex_);
   while (finished_ < count) {
     wake_at_ = std::min(wake_at_, count);
-    if (progress_.wait_until(lock, deadline) == std::cv_status::timeout) break;
+    if (deadline == Time::max())
+      progress_.wait(lock);
+    else if (progress_.wait_until(lock, deadline) == std::cv_status::timeout)
+      break;
   }
   return finished_ >= count;
 }
 
+void Stream::teach_host(const Moment& moment) {
+  context_->machine().observation.teach_host(moment);
+  std::vector<std::shared_ptr<Stream>> former; // dies after the lock is given up
+  const std::lock_guard lock(mutex_);
+  former.swap(context_->busy_streams);
+  for (const auto& stream : former) {
+    stream->is_listed_ = !stream->end().is_settled();
+    if (stream->is_listed_) context_->busy_streams.push_back(stream);
+  }
+}
+
+void Stream::start_late() {
+  Machine& machine = context_->machine();
+  machine.lateness->hold(Random{*machine.seed, id(), finished_}.next(), may_wait(claimed_->work), [this] {
+    if (start_work(claimed_->work, *context_, *this)) finish();
+  });
+}
+
 void Stream::retire_claimed(ReadyList& ready) {
+  if (claimed_->moment) context_->machine().observation.retire();
   // Its references go first, so that a host that has waited for it finds freed memory really free.
   *claimed_ = {};
 
@@ -203,18 +261,20 @@ void Stream::retire_claimed(ReadyList& ready) {
     progress_.notify_all();
   }
   for (Stream* const stream : std::exchange(held_up_, {})) stream->claim_front(ready);
-  if (is_idle()) {
-    last_reference = shared_from_this();
-    std::erase(context_->busy_streams, last_reference);
-  } else {
-    claim_front(ready);
-  }
+  if (!is_idle()) return claim_front(ready);
+  last_reference = shared_from_this();
+  if (last_moment_) return;
+  is_listed_ = false;
+  std::erase(context_->busy_streams, last_reference);
 }
 
 void Stream::finish() {
+  Lateness* const lateness = context_->machine().lateness;
+  const bool could_wait = may_wait(claimed_->work);
   ReadyList ready;
   retire_claimed(ready);
   ready.start_all();
+  if (lateness) lateness->finish(could_wait);
 }
 
 } // namespace stuntgpu::device

@@ -29,11 +29,17 @@ public:
   struct Point {
     std::shared_ptr<Stream> stream;
     uint64_t count = 0;
+    std::shared_ptr<const Moment> moment; // null unless the machine is observed
 
     bool is_reached() const { return stream->finished_ >= count; }
-    void wait() const { stream->wait_for(count); }
+    // Whether new work follows it without being told to. Observers must see that the host has waited for it.
+    bool is_settled() const;
+
+    // These three are the program's own, and order what it does next.
+    bool query() const;
+    void wait() const { wait_until(Time::max()); }
     // False if the deadline came first.
-    bool wait_until(Time deadline) const { return stream->wait_for(count, deadline); }
+    bool wait_until(Time deadline) const;
   };
   using Points = std::vector<Point>;
 
@@ -68,8 +74,8 @@ public:
   bool is_capturing() const;
   graph::Captures& captures() const;
 
-  // Returns at once unless the queue is full. The work also waits for `after`. Gives the count that finishes it.
-  uint64_t enqueue(Work&& work, Points after = {});
+  // Returns at once unless the queue is full. The work also waits for `after`. Gives its end.
+  Point enqueue(Work&& work, Points after = {});
   // Later work waits for all that a new operation in `earlier` would wait for.
   void follow(Stream& earlier);
   // Runs `copy` on the calling thread, in stream order. Throws the context's fault.
@@ -77,6 +83,8 @@ public:
 
   // Whether new work could start at once.
   bool is_done();
+  // The same, for a call that would like to do its work on the spot.
+  bool may_cut_short();
   void synchronize();
 
   // The points at which the work that a context has now will be finished, or only that of a green context.
@@ -87,22 +95,25 @@ private:
   struct Operation {
     Work work;
     Points after;
+    std::shared_ptr<Moment> moment;
   };
   class ReadyList;
 
   // These need the lock.
   bool is_idle() const { return finished_ == enqueued_; }
-  Point end() { return {shared_from_this(), enqueued_}; }
+  Point end() { return {shared_from_this(), enqueued_, last_moment_}; }
   void add_implicit_waits(Points& after) const;
   void claim_front(ReadyList& ready);
 
   // These must be called without it.
-  uint64_t append(Work&& work, Points after);
+  Point append(Work&& work, Points after);
   Points pending();
-  void wait_for(uint64_t count);
-  bool wait_for(uint64_t count, Time deadline);
+  bool wait_for(uint64_t count, Time deadline = Time::max());
+  void teach_host(const Moment& moment);
+  void start_late();
   void retire_claimed(ReadyList& ready);
   void finish() override;
+  Moment* moment() override { return claimed_->moment.get(); }
 
   const std::shared_ptr<Context> context_;
   const std::shared_ptr<GreenContext> green_;
@@ -117,6 +128,8 @@ private:
   std::atomic<uint64_t> finished_{0};
   std::vector<Stream*> held_up_; // streams whose front waits for this one
   Stream* next_ready_ = nullptr;
+  bool is_listed_ = false; // among its context's busy streams
+  std::shared_ptr<const Moment> last_moment_;
 
   std::condition_variable progress_;
   uint64_t wake_at_ = UINT64_MAX; // the least count that a host thread waits for

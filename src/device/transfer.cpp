@@ -33,7 +33,8 @@ Located locate(Machine& machine, Place place, Extent extent) {
   const uint64_t span = span_of(span_of(extent.row_bytes, extent.rows, pitch), extent.slices, place.slice_pitch);
   if (const BufferPtr buffer = machine.allocations.reach(place.address, span)) {
     require(buffer->holds(place.address, span));
-    return {{buffer->host + (place.address - buffer->address), pitch, place.slice_pitch, buffer}, buffer};
+    return {{buffer->host + (place.address - buffer->address), pitch, place.slice_pitch, buffer, place.address},
+            buffer};
   }
   require(place.claim != Place::Claim::device && place.address != 0);
   require(!machine.allocations.is_device_address(place.address));
@@ -62,14 +63,14 @@ bool is_hidden_from_host(const Located& place) {
 // A card may return from a synchronous memset, or copy within the device, before it is done. But an idle card is done
 // within microseconds, and programs rely on that by going on in other streams, while a worker may start much later.
 bool synchronous_call_waits(Stream& stream, const Located& to, const Located& from) {
-  return !is_hidden_from_host(to) || !is_hidden_from_host(from) || stream.is_done();
+  return !is_hidden_from_host(to) || !is_hidden_from_host(from) || stream.may_cut_short();
 }
 
 bool host_waits(Stream& stream, const Located& to, const Located& from, Extent extent, Timing timing) {
   if (timing == Timing::synchronous) return synchronous_call_waits(stream, to, from);
   if (to.is_pageable() || (to.is_host_memory() && from.is_host_memory())) return true;
   // With nothing to wait for, staging would only copy twice.
-  return from.is_pageable() && (extent.bytes() > staging_bytes || stream.is_done());
+  return from.is_pageable() && (extent.bytes() > staging_bytes || stream.may_cut_short());
 }
 
 // A private copy of pageable memory, which the program may change as soon as the call returns.
@@ -150,9 +151,9 @@ void fill(Stream& stream, const Filling& filling, Timing timing) {
                                              .value = filling.value,
                                              .memory = target.buffer->kind});
   const bool waits = timing == Timing::synchronous && synchronous_call_waits(stream, target, target);
-  const uint64_t count = stream.enqueue(Fill{target.region, filling.extent, filling.value, filling.element_bytes});
+  const Stream::Point end = stream.enqueue(Fill{target.region, filling.extent, filling.value, filling.element_bytes});
   if (!waits) return;
-  Stream::Point{stream.shared_from_this(), count}.wait();
+  end.wait();
   stream.context().finish_wait();
 }
 

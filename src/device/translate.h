@@ -1,11 +1,17 @@
 #pragma once
 
+#include "device/observation.h"
 #include "device/profile.h"
 #include "lower/module.h"
+#include "support/options.h"
 
 namespace stuntgpu::device {
 
 // One of a module's kernels, as the engines run it. Throws Error for one that this card could not launch.
-ir::Kernel translate_kernel(const lower::Module& module, const std::string& name, const Profile& profile);
+ir::Kernel translate_kernel(const lower::Module& module, const std::string& name, const Profile& profile,
+                            const Checks& checks = {});
+
+// Translates every kernel that has line information, for the observers that want to see them.
+void show_all_kernels(const lower::Module& module, const Observation& observation);
 
 } // namespace stuntgpu::device

@@ -15,6 +15,7 @@ class DeviceRuntime;
 class Module;
 struct HostKernel;
 struct LaunchNote;
+struct Moment;
 
 // The rows of a copy or memset. A linear one has a single row.
 struct Extent {
@@ -29,6 +30,7 @@ struct Region {
   std::byte* start = nullptr;
   uint64_t pitch = 0, slice_pitch = 0;
   std::shared_ptr<const void> owner; // null for the program's pageable memory
+  uint64_t address = 0;              // of `start` for the device; 0 if it is not CUDA's memory
 
   std::byte* row(uint64_t index, uint64_t slice) const { return start + slice * slice_pitch + index * pitch; }
 };
@@ -73,6 +75,7 @@ struct KernelRun {
   RunningLaunch running;
   std::shared_ptr<DeviceRuntime> runtime; // if the kernel can start work of its own
   std::shared_ptr<const void> workspace;
+  bool polls = false;
 };
 
 // The launch of a kernel that has a host function bound to it or, if that is null, of a stand-in that does nothing.
@@ -109,6 +112,8 @@ class Completion {
 public:
   // Called once, on any thread. It may destroy the work.
   virtual void finish() = 0;
+  // The work's place in the program's order. Null unless the machine is observed.
+  virtual Moment* moment() = 0;
 
 protected:
   ~Completion() = default;
@@ -120,6 +125,9 @@ struct Task {
 };
 
 using Work = std::variant<Marker, CallersTurn, KernelRun, HostKernelRun, Copy, Fill, HostCall, Task>;
+
+// Runs a copy on the calling thread.
+void run_copy(const Copy& copy, const Context& context, Moment* moment);
 
 // True if the work is already over. Otherwise another thread tells `completion`, perhaps before this returns.
 // A failure becomes the context's fault.

@@ -26,6 +26,7 @@ std::optional<Barriers::Release> Barriers::open_next(Mask alive_warps) {
                                                    : !(alive_warps & ~barrier.arrived);
     if (!complete) continue;
     in_use_ &= ~bit(id);
+    barrier.waiting.id = id;
     return std::exchange(barrier, {}).waiting;
   }
   return {};

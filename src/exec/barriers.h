@@ -10,6 +10,7 @@ namespace stuntgpu::exec {
 class Barriers {
 public:
   static constexpr unsigned count = 16;
+  static constexpr unsigned total = count + warp_size / ir::warps_per_warpgroup;
   // Behind those that a program can name, each warpgroup has one.
   static constexpr unsigned of_warpgroup(unsigned warp) { return count + warp / ir::warps_per_warpgroup; }
 
@@ -24,6 +25,7 @@ public:
   struct Release {
     Mask warps = 0;
     uint32_t ayes = 0, noes = 0;
+    unsigned id = 0;
   };
 
   void reset();
@@ -39,7 +41,7 @@ private:
     uint32_t arrived_threads = 0, expected_threads = 0;
   };
 
-  std::array<Barrier, count + warp_size / ir::warps_per_warpgroup> barriers_{};
+  std::array<Barrier, total> barriers_{};
   Mask in_use_ = 0;
 };
 

@@ -14,6 +14,7 @@ void Block::bind(const Launch& launch, uint64_t grid_id) {
   context_.launch = &launch;
   context_.grid_id = grid_id;
   context_.fault.reset();
+  context_.shuffler.reset();
   context_.leave_cluster();
   context_.parameters = launch.parameters.data();
   context_.symbols = launch.kernel->symbols().data();
@@ -33,7 +34,7 @@ void Block::bind(const Launch& launch, uint64_t grid_id) {
       {Special::cluster_dim_z, cluster.z},
       {Special::cluster_rank, 0},
       {Special::explicit_cluster, launch.cluster.has_value()},
-      {Special::static_shared_size, launch.kernel->ir().shared_bytes},
+      {Special::static_shared_size, launch.kernel->ir().declared_shared_bytes()},
       {Special::sm_count, launch.device.sm_count},
       {Special::warps_per_sm, launch.device.warps_per_sm},
       {Special::dynamic_shared_size, launch.dynamic_shared_bytes},
@@ -56,6 +57,18 @@ void Block::start(Dim3 index, uint32_t sm) {
   begun_ = 0;
   context_.last_errors.clear();
   barriers_.reset();
+  if (context_.launch->shuffling) start_shuffling(index);
+  for (const auto& observer : context_.launch->observers) context_.observers.push_back(observer->watch(context_));
+}
+
+void Block::start_shuffling(Dim3 index) {
+  const Launch& launch = *context_.launch;
+  Shuffler& shuffler = context_.shuffler.emplace(launch, context_.grid_id, index);
+  shuffler.fill_with_noise({context_.shared, context_.shared_end});
+  for (const unsigned warp : Members(context_.alive)) {
+    context_.warp = warp;
+    shuffler.fill_with_noise({context_.local_memory(), size_t{launch.kernel->ir().local_bytes} * warp_size});
+  }
 }
 
 Block::Turn Block::take_turn() {
@@ -65,6 +78,7 @@ Block::Turn Block::take_turn() {
   } catch (...) {
     context_.note_current_exception();
   }
+  context_.tell(&BlockObserver::faulted, *context_.fault);
   return Turn::faulted;
 }
 
@@ -84,12 +98,15 @@ Block::Turn Block::run_warps() {
     if (compiled && (candidates & packed_)) {
       run_compiled(*compiled, candidates & packed_);
     } else {
-      context_.warp = lowest(candidates);
+      context_.warp = context_.shuffler ? context_.shuffler->choose_warp(candidates) : lowest(candidates);
       hand_over_or_interpret(compiled);
+      if (context_.shuffler && context_.shuffler->take_interruption() && context_.shuffler->ends_turn())
+        return Turn::working;
     }
     if (barriers_.in_use()) open_barriers();
   }
   if (!context_.alive) {
+    context_.observers.clear();
     context_.leave_cluster();
     return Turn::finished;
   }
@@ -114,7 +131,7 @@ void Block::hand_over_or_interpret(const CompiledKernel* compiled) {
     return;
   }
   interpreted_steps_ += interpret(context_, warp);
-  settle();
+  if (!context_.shuffler || !context_.shuffler->was_interrupted()) settle();
 }
 
 void Block::run_compiled(const CompiledKernel& compiled, Mask warps) {
@@ -179,6 +196,7 @@ void Block::arrive_at_barrier() {
     arrival->ayes += std::popcount(group.lanes & mask_in(barrier.arguments[2]));
     arrival->noes += std::popcount(group.lanes & ~mask_in(barrier.arguments[2]));
   }
+  context_.tell(&BlockObserver::arrived, *arrival, warps_[context_.warp]);
   barriers_.arrive(*arrival);
   if (!arrival->waits) pass_barrier(context_.warp, {});
 }
@@ -201,8 +219,10 @@ void Block::pass_barrier(unsigned index, const Barriers::Release& release) {
 }
 
 void Block::open_barriers() {
-  while (const auto release = barriers_.open_next(context_.alive))
+  while (const auto release = barriers_.open_next(context_.alive)) {
+    context_.tell(&BlockObserver::opened, *release);
     for (const unsigned warp : Members(release->warps)) pass_barrier(warp, *release);
+  }
 }
 
 std::string Block::whereabouts() const {
@@ -237,6 +257,7 @@ std::string Block::whereabouts() const {
 
 void Block::report_deadlock() {
   const Code& code = context_.launch->kernel->code();
+  context_.tell(&BlockObserver::deadlocked, std::span<const Warp>(warps_));
   // Packed warps wait at a plain barrier, so the others are the ones to name.
   context_.warp = lowest(context_.alive & ~packed_);
   const auto groups = warps_[context_.warp].groups();

@@ -34,6 +34,7 @@ public:
   uint64_t take_interpreted_steps() { return std::exchange(interpreted_steps_, 0); }
 
 private:
+  void start_shuffling(Dim3 index);
   Turn run_warps();
   void run_compiled(const CompiledKernel& compiled, Mask warps);
   void hand_over_or_interpret(const CompiledKernel* compiled);

@@ -32,7 +32,7 @@ Dim3 Context::block_index() const {
 
 std::string Context::place_of(const ir::Instruction& instruction) const {
   const ir::Kernel& kernel = launch->kernel->ir();
-  const ir::Location location = kernel.locations.at(instruction.location);
+  const ir::Location& location = kernel.shown(instruction.location);
   const std::string& file = kernel.files.at(location.file);
   if (file.empty()) return fmt::format("PTX line {} (build with -lineinfo to see the source line)", location.line);
   return fmt::format("{}:{}", file, location.line);

@@ -3,7 +3,9 @@
 #include "exec/abi.h"
 #include "exec/cluster.h"
 #include "exec/launch.h"
+#include "exec/observer.h"
 #include "exec/range_cache.h"
+#include "exec/shuffler.h"
 
 namespace stuntgpu::exec {
 
@@ -24,6 +26,13 @@ public:
   uint64_t grid_of_textures = 0;
   std::vector<uint32_t> last_errors; // of the device's runtime, by thread; empty until one is needed
   bool has_signalled = false;        // in this turn, to a barrier that others poll
+  std::optional<Shuffler> shuffler;
+  std::vector<std::unique_ptr<BlockObserver>> observers;
+
+  template <class Event, class... Arguments>
+  void tell(Event event, const Arguments&... arguments) {
+    for (const auto& observer : observers) (*observer.*event)(arguments...);
+  }
 
   // A block that was launched on its own is a cluster of one.
   Cluster& cluster();

@@ -5,6 +5,8 @@
 namespace stuntgpu::exec {
 namespace {
 
+// `is_watched` builds in the calls of observers and of the shuffler.
+template <bool is_watched>
 class Interpreter {
 public:
   Interpreter(Context& context, Warp& warp)
@@ -13,9 +15,11 @@ public:
 
   uint64_t run() {
     while (const Group* next = warp_.next()) {
-      const Group group = *next;
+      const Group* const leader = is_watched && context_.shuffler ? context_.shuffler->choose_leader(warp_) : nullptr;
+      const Group group = leader ? *leader : *next;
+      const bool is_lowest = !leader || leader == next;
       warp_.remove(group.lanes);
-      if (!run_group(group.position, group.lanes)) break;
+      if (!run_group(group.position, group.lanes, is_lowest)) break;
     }
     return steps_run_;
   }
@@ -37,11 +41,20 @@ private:
       warp_.add({position, lanes});
   }
 
-  // Runs to the next terminator or wait. Returns its step.
+  // False if the warp gives way before this step.
+  bool announce(const Step& step, Mask lanes) {
+    if (!step.instruction) return true;
+    if (context_.shuffler && step.instruction->accesses_memory() && context_.shuffler->interrupts()) return false;
+    context_.tell(&BlockObserver::instruction, step, lanes);
+    return true;
+  }
+
+  // Runs to the next terminator, wait or interruption. Returns its step.
   const Step& run_straight(uint32_t position, Mask lanes) {
     const Step* const first = &code_.steps[position];
     const Step* step = first;
     for (;; ++step) {
+      if (is_watched && !announce(*step, lanes)) return *step;
       if (step->kind == Step::Kind::pure) {
         compute(*step, lanes);
       } else if (step->kind == Step::Kind::effect ||
@@ -54,11 +67,15 @@ private:
     }
   }
 
-  // False if the budget ran out.
-  bool run_group(uint32_t position, Mask lanes) {
+  // False if the budget ran out, which only the lowest group may notice, or the warp was interrupted.
+  bool run_group(uint32_t position, Mask lanes, bool is_lowest) {
     for (;;) {
       const Step& step = run_straight(position, lanes);
       position = uint32_t(&step - code_.steps.data());
+      if (is_watched && step.kind == Step::Kind::effect) {
+        warp_.add({position, lanes});
+        return false;
+      }
       if (step.kind == Step::Kind::collective || step.kind == Step::Kind::barrier) {
         warp_.add({position, lanes,
                    step.kind == Step::Kind::barrier ? Group::State::at_barrier : Group::State::at_collective});
@@ -67,12 +84,13 @@ private:
       }
       if (step.kind == Step::Kind::latch) {
         context_.budget -= step.loop->cost;
-        if (context_.budget < 0) {
+        if (context_.budget < 0 && is_lowest) {
           warp_.add({position, lanes});
           return false;
         }
       }
       const Mask taken = lanes & mask_in(slots_.read(step.slots[0]));
+      if constexpr (is_watched) context_.tell(&BlockObserver::branch, step, lanes, taken);
       position = step.targets[taken ? 0 : 1];
       if (warp_.empty() && (taken == lanes || !taken) && position != exit_position) continue;
       send(step.targets[0], taken);
@@ -93,6 +111,9 @@ private:
 
 } // namespace
 
-uint64_t interpret(Context& context, Warp& warp) { return Interpreter(context, warp).run(); }
+uint64_t interpret(Context& context, Warp& warp) {
+  if (context.shuffler || !context.observers.empty()) return Interpreter<true>(context, warp).run();
+  return Interpreter<false>(context, warp).run();
+}
 
 } // namespace stuntgpu::exec

@@ -15,6 +15,7 @@
 namespace stuntgpu::exec {
 
 class CodeSource;
+class LaunchObserver;
 
 // What kernels need from the context that launched them. Called from workers.
 class Services {
@@ -36,6 +37,12 @@ struct DeviceFigures {
   uint32_t sm_count = 1, warps_per_sm = 64, clock_khz = 1'000'000;
 };
 
+// Asks for a seeded choice wherever CUDA leaves an order open.
+struct Shuffling {
+  uint64_t seed = 0;
+  bool splits_warps = true; // cards before sm_70 bring diverged lanes together again, and programs rely on it
+};
+
 struct Launch {
   std::shared_ptr<const Kernel> kernel;
   std::shared_ptr<CodeSource> compiled; // null: interpret only
@@ -52,6 +59,9 @@ struct Launch {
   memory::Accessor accessor;            // whose memory it may touch
   std::vector<std::byte> parameters;    // ir::Kernel::parameter_bytes long
   std::vector<NamedTexture> references; // the module's, as they are bound at the launch
+  // Either of these two needs the interpreter.
+  std::vector<std::shared_ptr<LaunchObserver>> observers;
+  std::optional<Shuffling> shuffling;
   // Called once, on a worker, after the last block. A fault's text names the kernel, thread and line, or is empty
   // where the kernel has said it all.
   std::function<void(std::optional<Error> fault)> done;

@@ -12,7 +12,7 @@ constexpr unsigned blocks_in_a_moment = 32;
 // A block that runs this long may be waiting in a way that no analysis saw.
 constexpr uint32_t most_turns_alone = 1024;
 constexpr uint64_t steps_worth_reporting = 1 << 14;
-constexpr size_t most_blocks_described = 3;
+constexpr size_t most_blocks_described = 3, blocks_shuffled_together = 4;
 
 } // namespace
 
@@ -33,7 +33,8 @@ Share::Progress Share::advance() {
 Share::Progress Share::run_blocks() {
   const bool all_wait = run_residents();
   const size_t before = residents_.size(), most = std::max(grid_->launch().resident_blocks, 1U);
-  if (all_wait && !exhausted_) admit(std::clamp<size_t>(2 * before, 1, most));
+  const size_t least = grid_->launch().shuffling ? std::min(blocks_shuffled_together, most) : 1;
+  if ((all_wait || before < least) && !exhausted_) admit(std::clamp<size_t>(all_wait ? 2 * before : 0, least, most));
   if (exhausted_ && residents_.empty()) return Progress::done;
   if (grid_->is_late()) grid_->fail(timeout());
   if (grid_->is_over()) return Progress::done;
@@ -72,7 +73,8 @@ void Share::admit_clusters(size_t wanted) {
     if (run_.count == 0) run_ = grid_->claim();
     exhausted_ = run_.count == 0;
     if (exhausted_) return;
-    const Dim3 place = clusters.index_of(run_.first);
+    const Dim3 place =
+        clusters.index_of(launch.shuffling ? shuffled_block(launch, grid_->id(), run_.first) : run_.first);
     const auto cluster = std::make_shared<Cluster>(size.count());
     for (uint32_t rank = 0; rank < size.count(); ++rank) {
       const Dim3 within = size.index_of(rank);
@@ -101,8 +103,9 @@ bool Share::start_next(Block& block) {
     next_index_ = launch.grid.index_of(run_.first);
     next_sm_ = uint32_t(run_.first % launch.device.sm_count);
   }
+  if (launch.shuffling) next_index_ = launch.grid.index_of(shuffled_block(launch, grid_->id(), run_.first));
   block.start(next_index_, next_sm_);
-  --run_.count;
+  run_ = {run_.first + 1, run_.count - 1};
   launch.grid.advance(next_index_);
   if (++next_sm_ == launch.device.sm_count) next_sm_ = 0;
   return true;

@@ -71,6 +71,9 @@ enum class Space : uint8_t { generic, global, shared, local, param };
 constexpr bool is_wide(Space space) { return space == Space::generic || space == Space::global; } // in its addresses
 enum class Atomic : uint8_t { add, min, max, inc, dec, bit_and, bit_or, bit_xor, exchange, cas, mbarrier };
 enum class Shuffle : uint8_t { up, down, butterfly, index };
+// The PTX memory model's terms. `legacy` is a volatile access, or one that goes past the first cache.
+enum class Ordering : uint8_t { weak, legacy, relaxed, acquire, release, acquire_release };
+enum class Scope : uint8_t { block, cluster, device, system };
 enum class Trap : uint8_t { requested, stack_overflow, bad_call, bad_branch };
 
 enum class Special : uint8_t {
@@ -138,6 +141,10 @@ struct Modifiers {
   bool may_fuse = false;      // a float mul, add or sub that names no rounding mode
   bool synchronising = false; // an access that is volatile or ordered; a fence that other workers must feel
   bool signed_index = false;
+  // Only checks read these; the engines order more strongly than any of them asks.
+  Ordering ordering = Ordering::weak; // of an access or a fence
+  Scope scope = Scope::system;
+  bool aligned = false; // a barrier that all its threads must reach by the same instruction
 };
 
 struct Instruction {

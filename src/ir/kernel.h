@@ -3,6 +3,7 @@
 #include "ir/instruction.h"
 
 #include <array>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -18,10 +19,11 @@ constexpr bool is_block(BlockId target) { return target < return_to_caller; }
 struct Terminator {
   Operand condition = Operand::constant(1);
   std::array<BlockId, 2> targets{exit_thread, exit_thread};
+  std::optional<uint32_t> location; // of a branch that the program has written
 
   static Terminator jump(BlockId target) { return {Operand::constant(1), {target, target}}; }
-  static Terminator branch(Operand condition, BlockId taken, BlockId otherwise) {
-    return {condition, {taken, otherwise}};
+  static Terminator branch(Operand condition, BlockId taken, BlockId otherwise, std::optional<uint32_t> location = {}) {
+    return {condition, {taken, otherwise}, location};
   }
   bool is_jump() const { return targets[0] == targets[1]; }
   std::span<const BlockId> successors() const { return {targets.data(), is_jump() ? 1u : 2u}; }
@@ -51,6 +53,14 @@ struct Graph {
 struct Location {
   uint32_t file = 0; // into Kernel::files; an empty name stands for the PTX
   uint32_t line = 0;
+  std::optional<uint32_t> caller; // the location of the call, if this code was inlined
+  bool is_library = false;        // in one of the toolkit's headers
+};
+
+// The addresses of a shared variable, or of a part of local memory.
+struct Extent {
+  uint32_t address = 0, size = 0;
+  std::string name;
 };
 
 struct Parameter {
@@ -69,6 +79,19 @@ struct Kernel {
   std::vector<std::string> symbols; // module variables whose addresses it takes
   std::vector<std::string> files;
   std::vector<Location> locations;
+
+  // For checks. Dynamic shared memory and the stack are not among these.
+  std::vector<Extent> shared_variables, local_frames;
+  uint32_t shared_gap_bytes = 0; // the part of `shared_bytes` that only keeps variables apart
+  bool uses_reserved_shared = false;
+
+  uint32_t declared_shared_bytes() const { return shared_bytes - shared_gap_bytes; }
+  // The place to name for a location: the user's own call, if it lies in a library.
+  const Location& shown(uint32_t location) const {
+    const Location* user = &locations.at(location);
+    while (user->is_library && user->caller) user = &locations[*user->caller];
+    return *user;
+  }
 };
 
 } // namespace stuntgpu::ir

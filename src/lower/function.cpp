@@ -216,7 +216,8 @@ void FunctionLowering::lower(const ptx::Instruction& instruction) {
     context.finish(block_, enabled);
     if (target) {
       const ir::BlockId next = context.continuation();
-      end_block(instruction.guard ? ir::Terminator::branch(enabled, *target, next) : ir::Terminator::jump(*target),
+      end_block(instruction.guard ? ir::Terminator::branch(enabled, *target, next, context.location())
+                                  : ir::Terminator::jump(*target),
                 next);
     }
   }

@@ -19,23 +19,28 @@ std::string_view Locations::file_name(uint32_t index) const {
   return found == module_.files.end() ? std::string_view() : found->second;
 }
 
-uint32_t Locations::intern(std::string_view file, uint32_t line) {
+uint32_t Locations::intern(std::string_view file, uint32_t line, std::optional<uint32_t> caller) {
   const auto [file_entry, new_file] = files_.emplace(file, kernel_.files.size());
   if (new_file) kernel_.files.emplace_back(file);
-  const auto [entry, new_location] = locations_.emplace(std::pair(file_entry->second, line), kernel_.locations.size());
-  if (new_location) kernel_.locations.push_back({file_entry->second, line});
+  const uint32_t file_index = file_entry->second;
+  const auto [entry, is_new] = locations_.emplace(std::tuple(file_index, line, caller), kernel_.locations.size());
+  if (is_new) kernel_.locations.push_back({file_index, line, caller, is_toolkit_header(file)});
   return entry->second;
 }
 
+std::optional<uint32_t> Locations::of(ptx::SourcePlace place, std::optional<uint32_t> caller) {
+  const std::string_view file = file_name(place.file);
+  if (place.line == 0 || file.empty()) return caller;
+  return intern(file, place.line, caller);
+}
+
 std::optional<uint32_t> Locations::of(const ptx::LineInfo& info) {
-  ptx::SourcePlace shown = info.place;
-  if (info.inlined_at && is_toolkit_header(file_name(shown.file))) {
-    const auto caller = shown_for_.find(*info.inlined_at);
-    shown = caller == shown_for_.end() ? *info.inlined_at : caller->second;
+  std::optional<uint32_t> caller;
+  if (info.inlined_at) {
+    const auto known = latest_.find(*info.inlined_at);
+    caller = known == latest_.end() ? of(*info.inlined_at, {}) : known->second;
   }
-  shown_for_[info.place] = shown;
-  if (shown.line == 0 || file_name(shown.file).empty()) return std::nullopt;
-  return intern(file_name(shown.file), shown.line);
+  return latest_[info.place] = of(info.place, caller);
 }
 
 } // namespace stuntgpu::lower

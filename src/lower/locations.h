@@ -10,20 +10,21 @@ class Locations {
 public:
   Locations(const ptx::Module& module, ir::Kernel& kernel) : module_(module), kernel_(kernel) {}
 
-  uint32_t of_ptx_line(uint32_t line) { return intern({}, line); }
-  // Code inlined from a toolkit header is placed at the user's call. Gives nothing where no line is known.
+  uint32_t of_ptx_line(uint32_t line) { return intern({}, line, {}); }
+  // Gives nothing where no line is known.
   std::optional<uint32_t> of(const ptx::LineInfo& info);
 
 private:
-  uint32_t intern(std::string_view file, uint32_t line);
+  uint32_t intern(std::string_view file, uint32_t line, std::optional<uint32_t> caller);
+  std::optional<uint32_t> of(ptx::SourcePlace place, std::optional<uint32_t> caller);
   std::string_view file_name(uint32_t index) const;
 
   const ptx::Module& module_;
   ir::Kernel& kernel_;
   std::map<std::string_view, uint32_t> files_;
-  std::map<std::pair<uint32_t, uint32_t>, uint32_t> locations_;
+  std::map<std::tuple<uint32_t, uint32_t, std::optional<uint32_t>>, uint32_t> locations_;
   // `inlined_at` names only the next frame out; that frame's own latest .loc tells the rest.
-  std::map<ptx::SourcePlace, ptx::SourcePlace> shown_for_;
+  std::map<ptx::SourcePlace, std::optional<uint32_t>> latest_;
 };
 
 } // namespace stuntgpu::lower

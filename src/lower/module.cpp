@@ -64,8 +64,8 @@ std::optional<std::string> Module::kernel_at(uint64_t address) const {
   return std::string(function->name);
 }
 
-ir::Program Module::lower(const std::string& kernel) const {
-  return ProgramLowering(*index_).lower(index_->kernel(kernel));
+ir::Program Module::lower(const std::string& kernel, uint64_t shared_gap) const {
+  return ProgramLowering(*index_).lower(index_->kernel(kernel), shared_gap);
 }
 
 } // namespace stuntgpu::lower

@@ -61,7 +61,8 @@ public:
   std::optional<std::string> kernel_at(uint64_t address) const;
 
   // Throws Error: not_found, invalid_ptx with a position, or not_supported naming the instruction and its place.
-  ir::Program lower(const std::string& kernel) const;
+  // `shared_gap` bytes are left free behind each shared variable.
+  ir::Program lower(const std::string& kernel, uint64_t shared_gap = 0) const;
 
 private:
   std::unique_ptr<const ModuleIndex> index_;

@@ -17,7 +17,7 @@ uint64_t passed_bytes(const ptx::Signature& signature) {
 
 } // namespace
 
-ir::Program ProgramLowering::lower(const ptx::Function& kernel) && {
+ir::Program ProgramLowering::lower(const ptx::Function& kernel, uint64_t shared_gap) && {
   program_.kernel.name = kernel.name;
   check_launchable(kernel);
   lay_out_parameters(kernel);
@@ -31,7 +31,7 @@ ir::Program ProgramLowering::lower(const ptx::Function& kernel) && {
   for (const ptx::Function* pointee : pointees_)
     program_.functions[function_index(*pointee)].address = module_.address_of(*pointee);
 
-  const uint64_t shared_bytes = shared_.resolve(program_.functions);
+  const uint64_t shared_bytes = shared_.resolve(program_, shared_gap);
   if (shared_bytes > max_shared_bytes)
     throw module_.source().error(kernel.position,
                                  fmt::format("this kernel needs {} bytes of shared memory", shared_bytes));

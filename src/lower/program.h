@@ -11,12 +11,13 @@ class ProgramLowering {
 public:
   explicit ProgramLowering(const ModuleIndex& module) : module_(module), locations_(module.syntax(), program_.kernel) {}
 
-  ir::Program lower(const ptx::Function& kernel) &&;
+  ir::Program lower(const ptx::Function& kernel, uint64_t shared_gap) &&;
 
   const ModuleIndex& module() const { return module_; }
   const ir::Kernel& kernel() const { return program_.kernel; }
   Locations& locations() { return locations_; }
   SharedLayout& shared() { return shared_; }
+  void note_reserved_shared() { program_.kernel.uses_reserved_shared = true; }
 
   // Indexes into the program's tables; what is new is added.
   size_t function_index(const ptx::Function& function);

@@ -12,16 +12,18 @@ constexpr uint64_t align_up(uint64_t value, uint64_t alignment) { return (value 
 class SharedLayout {
 public:
   ir::Register placeholder(const ptx::Variable& variable, size_t function, ir::Graph& graph);
-  // Replaces the placeholders with addresses, and gives the size of static shared memory.
-  uint64_t resolve(std::vector<ir::Function>& functions);
+  // Replaces the placeholders with addresses, and gives the size of static shared memory. At least `gap` bytes are
+  // left free behind each variable.
+  uint64_t resolve(ir::Program& program, uint64_t gap);
 
 private:
   struct Slot {
     uint64_t size, alignment; // an array of no size is the dynamic one
+    std::string_view name;
     uint64_t address = 0;
   };
 
-  uint64_t assign_addresses();
+  uint64_t assign_addresses(uint64_t gap);
 
   std::map<ptx::Position, Slot> slots_;
   std::map<size_t, std::map<ir::Register, const Slot*>> placeholders_;

@@ -1,6 +1,7 @@
 #include "lower/special_registers.h"
 
 #include "ir/windows.h"
+#include "lower/function.h"
 
 #include <algorithm>
 #include <charconv>
@@ -83,8 +84,11 @@ std::optional<Value> cluster_figure(Context& c, const ptx::Operand& operand) {
 }
 
 std::optional<Value> shared_memory_figure(Context& c, std::string_view name) {
-  for (const auto& [reserved, offset] : reserved_offsets)
-    if (name == reserved) return constant(offset);
+  for (const auto& [reserved, offset] : reserved_offsets) {
+    if (name != reserved) continue;
+    c.function().program().note_reserved_shared();
+    return constant(offset);
+  }
   if (name != "%total_smem_size" && name != "%aggr_smem_size") return std::nullopt;
   const uint32_t unit = c.module().target >= 30 && c.module().target < 80 ? 256 : 128;
   const Value used = c.add(word, c.special(Special::static_shared_size), c.special(Special::dynamic_shared_size));

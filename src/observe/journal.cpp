@@ -83,6 +83,7 @@ Report Journal::merge(const fs::path& folder) {
   Report report;
   const std::unique_ptr<Journal> journal(new Journal);
   for (const fs::path& path : files) {
+    if (Notes::is_notes_file(path)) continue;
     // A process may have been killed as it made the file.
     std::ifstream file(path, std::ios::binary);
     if (file.read(reinterpret_cast<char*>(journal.get()), sizeof(Journal)) && journal->pid_) journal->add_to(report);

@@ -1,62 +1,16 @@
 #include "observe/report.h"
 
-#include "faults/error_codes.h"
+#include "observe/coverage.h"
+#include "observe/json.h"
+#include "observe/trace.h"
 #include "support/error.h"
+#include "support/text.h"
 
 #include <cstring>
 #include <fstream>
-#include <nlohmann/json.hpp>
 
 namespace stuntgpu::observe {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-constexpr int report_version = 1;
-
-Json json_of(const std::map<std::string, CallCounts>& calls) {
-  Json json = Json::object();
-  for (const auto& [name, counts] : calls)
-    json[name] = {{"made", counts.made}, {"failed", counts.failed}, {"injected", counts.injected}};
-  return json;
-}
-
-Json json_of(const Unfreed& unfreed) { return {{"allocations", unfreed.allocations}, {"bytes", unfreed.bytes}}; }
-
-Json json_of(const Finding& finding) {
-  Json json{{"kind", finding.kind}, {"text", finding.text}};
-  if (finding.pid) json["pid"] = finding.pid;
-  if (!finding.repeat.empty()) json["repeat"] = finding.repeat;
-  return json;
-}
-
-Json json_of(const ProcessReport& process) {
-  Json json{{"pid", process.pid},
-            {"program", process.program},
-            {"calls", json_of(process.calls)},
-            {"unfreed", json_of(process.unfreed)}};
-  if (process.sticky_error) json["sticky_error"] = faults::error_name(faults::Api::runtime, process.sticky_error);
-  return json;
-}
-
-template <class Item>
-Json json_of(const std::vector<Item>& items) {
-  Json json = Json::array();
-  for (const Item& item : items) json.push_back(json_of(item));
-  return json;
-}
-
-Json json_of(const Report& report) {
-  Json json{{"version", report_version}};
-  if (!report.command.empty()) json["command"] = report.command;
-  if (report.status) json["status"] = *report.status;
-  if (report.signal) json["signal"] = *report.signal;
-  json["findings"] = json_of(report.findings);
-  json["calls"] = json_of(report.calls());
-  json["unfreed"] = json_of(report.unfreed());
-  json["processes"] = json_of(report.processes);
-  return json;
-}
 
 void write_file(const std::filesystem::path& file, std::ios::openmode mode, const std::string& text) {
   std::ofstream stream(file, mode);
@@ -94,11 +48,23 @@ Unfreed Report::unfreed() const {
   return sum;
 }
 
-void check_report_file(const std::filesystem::path& file) { write_file(file, std::ios::app, {}); }
+void add_findings(const Notes& notes, Report& report) {
+  std::vector<Finding> found;
+  for (const std::string& line : split(notes.read(Notes::Topic::findings), "\n"))
+    if (std::optional<Finding> finding = from_note(line)) found.push_back(std::move(*finding));
+  std::ranges::move(merged(std::move(found)), std::back_inserter(report.findings));
+}
 
-void write_report(const Report& report, const std::filesystem::path& file) {
-  // Arguments and file names need not be UTF-8.
-  write_file(file, std::ios::trunc, json_of(report).dump(2, ' ', false, Json::error_handler_t::replace) + '\n');
+void check_outputs(Outputs outputs) {
+  for (const auto* file : outputs.files())
+    if (!file->empty()) write_file(*file, std::ios::app, {});
+}
+
+void write_outputs(const Outputs& outputs, const Report& report, const Notes& notes) {
+  if (!outputs.report.empty()) write_file(outputs.report, std::ios::trunc, report_file(report));
+  if (!outputs.sarif.empty()) write_file(outputs.sarif, std::ios::trunc, sarif_file(report));
+  if (!outputs.trace.empty()) write_file(outputs.trace, std::ios::trunc, trace_file(notes));
+  if (!outputs.coverage.empty()) write_file(outputs.coverage, std::ios::trunc, coverage_file(notes));
 }
 
 } // namespace stuntgpu::observe

@@ -1,6 +1,10 @@
 // What --report writes. docs/faults.md describes the JSON, to which a release may only add.
 #pragma once
 
+#include "observe/finding.h"
+#include "observe/notes.h"
+#include "support/options.h"
+
 #include <cstdint>
 #include <filesystem>
 #include <map>
@@ -26,12 +30,6 @@ struct Unfreed {
   bool operator==(const Unfreed&) const = default;
 };
 
-struct Finding {
-  std::string kind, text;
-  int pid = 0;        // 0 if it is about a whole run
-  std::string repeat; // a shell command that shows it again, if one is known
-};
-
 struct ProcessReport {
   int pid = 0;
   std::string program;
@@ -50,8 +48,11 @@ struct Report {
   Unfreed unfreed() const;
 };
 
-// These throw Error if the file cannot be written.
-void check_report_file(const std::filesystem::path& file);
-void write_report(const Report& report, const std::filesystem::path& file);
+// Adds the findings of checks, each once.
+void add_findings(const Notes& notes, Report& report);
+
+// These throw Error if a file cannot be written.
+void check_outputs(Outputs outputs);
+void write_outputs(const Outputs& outputs, const Report& report, const Notes& notes);
 
 } // namespace stuntgpu::observe

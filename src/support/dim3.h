@@ -13,6 +13,8 @@ struct Dim3 {
   // The index of the nth element, x varying fastest.
   Dim3 index_of(uint64_t n) const { return {uint32_t(n % x), uint32_t(n / x % y), uint32_t(n / x / y)}; }
 
+  uint64_t number_of(Dim3 index) const { return (uint64_t{index.z} * y + index.y) * x + index.x; }
+
   // Moves an index on to the next element.
   void advance(Dim3& index) const {
     if (++index.x < x) return;

@@ -28,6 +28,23 @@ void parse_engine(std::string_view value, Options& options) {
   options.engine = Engine(found - names.begin());
 }
 
+void parse_check(std::string_view value, Options& options) {
+  Checks& checks = options.checks = {};
+  const std::vector<std::string> names{"memory", "init", "race", "sync", "leak", "all"};
+  for (const std::string& name : split(to_lower(value), ", ")) {
+    const std::optional<bool> is_on = switch_in(name);
+    if (!is_on && std::ranges::find(names, name) == names.end())
+      throw Error(Status::invalid_value, unknown_name("check", name, names));
+    if (is_on == false) checks = {};
+    const bool is_all = name == "all", is_usual = is_all || is_on == true;
+    checks.memory |= is_usual || name == "memory";
+    checks.init |= is_usual || name == "init";
+    checks.race |= is_usual || name == "race";
+    checks.sync |= is_usual || name == "sync";
+    checks.leak |= is_all || name == "leak";
+  }
+}
+
 bool is_always_path(std::string_view) { return true; }
 
 void parse_count(std::string_view value, Options& options) {
@@ -43,7 +60,13 @@ void parse_timeout(std::string_view value, Options& options) { options.timeout =
 void parse_host_visible(std::string_view value, Options& options) { options.host_visible = parse_switch(value); }
 void parse_fail(std::string_view value, Options& options) { options.fail = split(value, ","); }
 void parse_rules(std::string_view value, Options& options) { options.rules = split(value, ","); }
-void parse_report(std::string_view value, Options& options) { options.report = value; }
+void parse_same_value(std::string_view value, Options& options) { options.same_value_races = parse_switch(value); }
+void parse_suppressions(std::string_view value, Options& options) { options.suppressions = value; }
+void parse_seed(std::string_view value, Options& options) { options.seed = parse_whole_number(value, 0); }
+void parse_report(std::string_view value, Options& options) { options.outputs.report = value; }
+void parse_sarif(std::string_view value, Options& options) { options.outputs.sarif = value; }
+void parse_trace(std::string_view value, Options& options) { options.outputs.trace = value; }
+void parse_coverage(std::string_view value, Options& options) { options.outputs.coverage = value; }
 void parse_log_calls(std::string_view value, Options& options) { options.log_calls = parse_switch(value); }
 void parse_cache_dir(std::string_view value, Options& options) { options.cache_dir = value; }
 void parse_cache_size(std::string_view value, Options& options) { options.cache_size = parse_size(value); }
@@ -63,7 +86,18 @@ constexpr Option table[] = {
      Option::Form::list},
     {"rule", "'KEY=VALUE ...'", "A fault with call, nth, probability, seed, error, delay, device-fault; repeatable",
      parse_rules, Option::Form::list},
+    {"check", "memory,init,race,sync,leak", "Look for bugs: all kinds but leak, or --check=memory,init,race,sync,leak",
+     parse_check, Option::Form::toggle_or_list},
+    {"same-value-races", "true|false", "Count two writes of one value as a race too", parse_same_value,
+     Option::Form::toggle},
+    {"suppressions", "FILE", "Findings to leave out, as lines of KIND:PATTERN", parse_suppressions,
+     Option::Form::single, is_always_path},
+    {"seed", "N", "Shuffle every order that CUDA leaves open, and fill fresh memory with noise", parse_seed},
     {"report", "FILE", "Write counts and findings as JSON", parse_report, Option::Form::single, is_always_path},
+    {"sarif", "FILE", "Write findings as SARIF", parse_sarif, Option::Form::single, is_always_path},
+    {"trace", "FILE", "Write a timeline that Perfetto opens", parse_trace, Option::Form::single, is_always_path},
+    {"coverage", "FILE", "Write the device's line and branch coverage as lcov", parse_coverage, Option::Form::single,
+     is_always_path},
     {"log-calls", "true|false", "Print each API call with its arguments and result", parse_log_calls,
      Option::Form::toggle},
     {"cache-dir", "FOLDER", "Where compiled kernels are kept (default: ~/.cache/stuntgpu)", parse_cache_dir,

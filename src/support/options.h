@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <optional>
 #include <span>
@@ -13,6 +14,23 @@ enum class Engine { automatic, interpreter, jit };
 
 constexpr unsigned max_device_count = 64;
 
+struct Checks {
+  bool memory = false, init = false, race = false, sync = false, leak = false;
+
+  bool watch_kernels() const { return memory || init || race || sync; }
+  bool any() const { return watch_kernels() || leak; }
+  bool operator==(const Checks&) const = default;
+};
+
+// The files that a run writes about itself; each is empty unless it is asked for.
+struct Outputs {
+  std::filesystem::path report, sarif, trace, coverage;
+
+  std::array<std::filesystem::path*, 4> files() { return {&report, &sarif, &trace, &coverage}; }
+  bool any() const { return *this != Outputs{}; }
+  bool operator==(const Outputs&) const = default;
+};
+
 struct Options {
   std::string gpu = "a100"; // a built-in profile's name in lower case, or a TOML file
   Engine engine = Engine::automatic;
@@ -24,7 +42,11 @@ struct Options {
   bool host_visible = false;
   std::optional<double> timeout;        // seconds that a kernel may run
   std::vector<std::string> fail, rules; // as text; faults/rule.h reads them
-  std::filesystem::path report;
+  Checks checks;
+  bool same_value_races = false;
+  std::filesystem::path suppressions;
+  std::optional<uint64_t> seed;
+  Outputs outputs;
   bool log_calls = false;
   std::string run_id; // shared by the processes of one run, and fit for a file's name; empty without a launcher
 };
@@ -38,6 +60,7 @@ struct Option {
     single,
     toggle, // its flag needs no value
     list,   // its flag may be repeated, and commas divide its value
+    toggle_or_list,
   };
 
   std::string_view key; // "cache-dir" stands for --cache-dir and STUNTGPU_CACHE_DIR too
@@ -47,6 +70,7 @@ struct Option {
   Form form = Form::single;
   bool (*is_path)(std::string_view value) = nullptr; // null if no value is a path
 
+  bool is_list() const { return form == Form::list || form == Form::toggle_or_list; }
   std::string flag() const;
   std::string variable() const;
 

@@ -72,10 +72,15 @@ double parse_probability(std::string_view text) {
   throw wrong_quantity(text, "a probability from 0 to 1, such as 0.25 or 25%");
 }
 
-bool parse_switch(std::string_view text) {
+std::optional<bool> switch_in(std::string_view text) {
   const std::string word = to_lower(text);
   if (word == "true" || word == "on" || word == "yes" || word == "1") return true;
   if (word == "false" || word == "off" || word == "no" || word == "0") return false;
+  return std::nullopt;
+}
+
+bool parse_switch(std::string_view text) {
+  if (const std::optional<bool> is_on = switch_in(text)) return *is_on;
   throw wrong_quantity(text, "true or false");
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -20,6 +21,7 @@ double parse_probability(std::string_view text);
 
 // true, on, yes or 1; false, off, no or 0.
 bool parse_switch(std::string_view text);
+std::optional<bool> switch_in(std::string_view text);
 
 // "512 B", "3.0 KiB".
 std::string readable_size(uint64_t bytes);

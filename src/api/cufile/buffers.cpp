@@ -25,6 +25,7 @@ Memory locate_memory(const void* base, uint64_t offset, uint64_t size) {
     expect(owner->holds(start, size), CU_FILE_CUDA_POINTER_RANGE_ERROR);
     // Work that a stream has reached was checked when it was enqueued.
     if (owner->context && !owner->is_host_memory() && !device::HostThread::is_current()) owner->context->check();
+    machine().observation.tell(&observe::Observer::exposed, start, size);
     return {{owner->host + (start - owner->address), size}, owner};
   }
   expect(!allocations.is_device_address(address_of(base)), CU_FILE_CUDA_POINTER_INVALID);

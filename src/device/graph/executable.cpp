@@ -140,8 +140,7 @@ Step& Executable::own_step(const Node& node) {
 void Executable::enqueue_in_turn(Stream& stream, Work&& work) {
   Stream::Points after;
   if (latest_ && latest_->stream.get() != &stream) after.push_back(*latest_);
-  const uint64_t count = stream.enqueue(std::move(work), std::move(after));
-  latest_ = Stream::Point{stream.shared_from_this(), count};
+  latest_ = stream.enqueue(std::move(work), std::move(after));
 }
 
 } // namespace stuntgpu::device::graph

@@ -5,6 +5,7 @@
 #include "device/context.h"
 #include "device/event.h"
 #include "device/machine.h"
+#include "support/random.h"
 
 #include <utility>
 
@@ -14,30 +15,42 @@ namespace {
 // Where a step and a stream meet; either may come first.
 class Latch {
 public:
-  void open() {
+  // `moment` may be null.
+  void open(const Moment* moment) {
     std::unique_lock lock(mutex_);
+    if (moment) clock_ = moment->clock;
     is_open_ = true;
     Completion* const waiter = std::exchange(waiter_, nullptr);
     lock.unlock();
-    if (waiter) waiter->finish();
+    if (!waiter) return;
+    hand_on(*waiter);
+    waiter->finish();
   }
 
   // Answers as `start_work` does.
   bool pass(Completion& completion) {
     const std::lock_guard lock(mutex_);
-    if (!is_open_) waiter_ = &completion;
+    if (is_open_)
+      hand_on(completion);
+    else
+      waiter_ = &completion;
     return is_open_;
   }
 
 private:
+  void hand_on(Completion& completion) const {
+    if (Moment* const moment = completion.moment()) moment->clock.join(clock_);
+  }
+
   std::mutex mutex_;
+  observe::Clock clock_;
   bool is_open_ = false;
   Completion* waiter_ = nullptr;
 };
 
 Task opening(std::shared_ptr<Latch> latch) {
-  return {[latch = std::move(latch)](Completion&) {
-    latch->open();
+  return {[latch = std::move(latch)](Completion& completion) {
+    latch->open(completion.moment());
     return true;
   }};
 }
@@ -88,6 +101,8 @@ private:
       pass->go_on_from(*this);
     }
 
+    Moment* moment() override { return own_moment.get(); }
+
     bool is_loop() const {
       const auto* const conditional = std::get_if<Conditional>(&step->operation);
       return conditional && conditional->type == CU_GRAPH_COND_TYPE_WHILE;
@@ -111,7 +126,26 @@ private:
     Slot* next_ready = nullptr;
     Work work;
     std::unique_ptr<Pass> body;
+    std::unique_ptr<Moment> own_moment;
   };
+
+  void place_in_order(Slot& slot) {
+    const Moment* const launch = completion_->moment();
+    if (!launch) return;
+    slot.own_moment =
+        std::make_unique<Moment>(Moment{.stream = launch->stream, .call = launch->call, .clock = launch->clock});
+    for (const uint32_t earlier : slot.step->before) slot.own_moment->clock.join(slots_[earlier].own_moment->clock);
+  }
+
+  // With a seed, any of the steps that are ready.
+  Slot* take_next(Slot*& ready) const {
+    Slot** next = &ready;
+    if (const std::optional<uint64_t> seed = setting_.stream.context().machine().seed) {
+      Random random{*seed, setting_.stream.id(), uint64_t(ready - slots_.data())};
+      while ((*next)->next_ready && random.one_in(2)) next = &(*next)->next_ready;
+    }
+    return std::exchange(*next, (*next)->next_ready);
+  }
 
   void retire(Slot& slot, Slot*& ready) {
     slot.work = {};
@@ -124,13 +158,17 @@ private:
   // The caller's own share of `unfinished_` keeps the pass alive until the last line. True if that ended the pass.
   bool start_all(Slot* ready) {
     size_t shares = 1;
-    while (Slot* const slot = ready) {
-      ready = slot->next_ready;
+    while (ready) {
+      Slot* const slot = take_next(ready);
+      place_in_order(*slot);
       if (!slot->start()) continue;
       retire(*slot, ready);
       ++shares;
     }
-    return (unfinished_ -= shares) == 0;
+    if ((unfinished_ -= shares) > 0) return false;
+    if (Moment* const launch = completion_->moment())
+      for (const Slot& slot : slots_) launch->clock.join(slot.own_moment->clock);
+    return true;
   }
 
   void go_on_from(Slot& finished) {
@@ -149,7 +187,7 @@ private:
 bool Pass::Slot::start() {
   const Operation& operation = step->operation;
   if (is<EventRecord>(operation)) {
-    pass->setting_.latches.at(step)->open();
+    pass->setting_.latches.at(step)->open(moment());
     return true;
   }
   if (!step->is_enabled || is_cancelled()) return true;
@@ -192,7 +230,7 @@ public:
 
   // If the launch has failed, its events must not wait for ever.
   ~Run() {
-    for (const auto& [step, latch] : setting_.latches) latch->open();
+    for (const auto& [step, latch] : setting_.latches) latch->open(nullptr);
   }
 
   void tie_events() {

@@ -84,7 +84,7 @@ private:
     const auto serve = [&](uint64_t target, uint64_t mbarrier) {
       write(target);
       if (!address(mbarrier_argument)) return;
-      auto& state = *reinterpret_cast<uint64_t*>(find({mbarrier, sizeof(uint64_t), sizeof(uint64_t), true}));
+      auto& state = *reinterpret_cast<uint64_t*>(find({mbarrier, sizeof(uint64_t), sizeof(uint64_t), true, true}));
       state = ir::mbarrier::update(state, ir::mbarrier::completion_of(bytes));
       context_.has_signalled = true;
     };

@@ -1,4 +1,5 @@
 // Warp-wide instructions. By the time they run, all members that are alive are among the operation's lanes.
+#include "exec/context.h"
 #include "exec/ops/combine.h"
 #include "exec/ops/operations.h"
 #include "exec/ops/shuffle.h"
@@ -17,7 +18,7 @@ void set_results(const Operation& operation, const Lanes<uint32_t>& values) {
   blend(ir::Width::b32, operation.results[0], reinterpret_cast<const std::byte*>(values.data()), operation.lanes);
 }
 
-void warp_sync(Context&, const Operation&) {}
+void warp_sync(Context& context, const Operation& operation) { context.tell(&BlockObserver::warp_synced, operation); }
 
 // The manual leaves open what a lane reads from one that does not take part; here it is zero.
 template <Shuffle mode>

@@ -18,14 +18,8 @@ public:
       : context_(context), instruction_(instruction), lane_(lane), address_(span.address), bytes_(span.bytes),
         alignment_(span.alignment), writes_(span.writes), space_(instruction.modifiers.space) {
     if (space_ != Space::generic) return;
-    space_ = Space::global;
-    for (const auto& [space, window] : {std::pair{Space::shared, ir::shared_window},
-                                        {Space::local, ir::local_window},
-                                        {Space::param, ir::param_window}})
-      if (address_ - window < ir::window_size) {
-        space_ = space;
-        window_ = window;
-      }
+    space_ = window_of(address_).space;
+    window_ = window_of(address_).start;
   }
 
   bool is_local() const { return space_ == Space::local; }
@@ -83,7 +77,7 @@ private:
       if (!shared_owner() && block_field() <= context_.cluster().size())
         return fmt::format("is in the shared memory of the cluster's block {}, which has exited", block_field() - 1);
       return fmt::format("is outside the block's {} bytes of shared memory, which start at {:#x}",
-                         launch.kernel->ir().shared_bytes + launch.dynamic_shared_bytes,
+                         launch.kernel->ir().declared_shared_bytes() + launch.dynamic_shared_bytes,
                          window_ + ir::first_shared_address);
     case Space::local: return fmt::format("is outside the thread's {} bytes of local memory", context_.local_bytes);
     case Space::param: return fmt::format("misses the {} read-only bytes of parameters", launch.parameters.size());
@@ -127,6 +121,7 @@ bool remember_range(Context& context, const Operation& access, unsigned lane, ui
 }
 
 std::byte* locate_span(Context& context, const Operation& operation, unsigned lane, const Span& span) {
+  context.tell(&BlockObserver::span, operation.instruction, lane, span);
   const LaneAccess access(context, operation.instruction, lane, span);
   return reinterpret_cast<std::byte*>(access.host_address(access.check()));
 }

@@ -10,6 +10,21 @@ struct Place {
   bool is_interleaved; // in local memory, whose words are a row apart
 };
 
+// The address of one lane of a load, store or atomic, in the instruction's space.
+uint64_t address_of(const Operation& access, unsigned lane);
+
+// The space that a generic address lies in, and where that starts among generic addresses.
+struct Window {
+  ir::Space space;
+  uint64_t start;
+};
+constexpr Window window_of(uint64_t address) {
+  if (address - ir::shared_window < ir::window_size) return {ir::Space::shared, ir::shared_window};
+  if (address - ir::local_window < ir::window_size) return {ir::Space::local, ir::local_window};
+  if (address - ir::param_window < ir::window_size) return {ir::Space::param, ir::param_window};
+  return {ir::Space::global, 0};
+}
+
 // Checks one lane of a load, store or atomic, and throws its fault.
 Place locate_lane(Context& context, const Operation& access, unsigned lane, uint64_t address, unsigned bytes);
 // Makes the range around a global or generic address that of the access's site, if the access may touch it.
@@ -19,6 +34,7 @@ bool remember_range(Context& context, const Operation& access, unsigned lane, ui
 struct Span {
   uint64_t address = 0, bytes = 0, alignment = 1;
   bool writes = false;
+  bool signals = false; // it is an mbarrier, which is told of the bytes before
 };
 
 // The same checks for a span at a generic address. In local memory it must lie within one word.

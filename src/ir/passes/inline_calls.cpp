@@ -1,6 +1,8 @@
 #include "ir/passes/calls.h"
 #include "ir/passes/passes.h"
 
+#include <map>
+
 namespace stuntgpu::ir {
 namespace {
 
@@ -13,7 +15,32 @@ size_t size_of(const Graph& graph) {
   return size;
 }
 
-void inline_at(Function& caller, BlockId block, const Function& callee, uint32_t own_frame_bytes) {
+// Gives the locations of inlined code their caller.
+class CallChains {
+public:
+  CallChains(std::vector<Location>& locations, uint32_t call) : locations_(locations), call_(call) {}
+
+  void extend(Block& block) {
+    for (Instruction& instruction : block.instructions) instruction.location = extended(instruction.location);
+    if (block.terminator.location) block.terminator.location = extended(*block.terminator.location);
+  }
+
+private:
+  uint32_t extended(uint32_t location) {
+    if (const auto known = extended_.find(location); known != extended_.end()) return known->second;
+    Location copy = locations_[location];
+    copy.caller = copy.caller ? extended(*copy.caller) : call_;
+    locations_.push_back(copy);
+    return extended_[location] = uint32_t(locations_.size() - 1);
+  }
+
+  std::vector<Location>& locations_;
+  uint32_t call_;
+  std::map<uint32_t, uint32_t> extended_;
+};
+
+void inline_at(Function& caller, BlockId block, const Function& callee, uint32_t own_frame_bytes,
+               std::vector<Location>& locations) {
   Graph& graph = caller.graph;
   const Instruction call = std::move(graph.blocks[block].instructions.back());
   graph.blocks[block].instructions.pop_back();
@@ -24,6 +51,8 @@ void inline_at(Function& caller, BlockId block, const Function& callee, uint32_t
 
   const BlockId after = graph.add_block();
   const Embedded body = embed(graph, callee, after, frame_offset);
+  CallChains chains(locations, call.location);
+  for (BlockId id = body.entry; id < body.end && !locations.empty(); ++id) chains.extend(graph.blocks[id]);
   assign_all(graph, block, body.parameters, call.arguments);
   assign_all(graph, after, call.results, as_operands(body.results));
   graph.blocks[after].terminator = graph.blocks[block].terminator;
@@ -48,7 +77,7 @@ void inline_calls(Program& program) {
       for (BlockId block = 0; block < own_blocks; ++block) {
         const Instruction* call = final_call(function.graph.blocks[block]);
         if (call && inlined[call->immediate])
-          inline_at(function, block, program.functions[call->immediate], own_frame_bytes);
+          inline_at(function, block, program.functions[call->immediate], own_frame_bytes, program.kernel.locations);
       }
       const size_t size = size_of(function.graph);
       const bool affordable = size <= always_inlined_size || size * call_sites[index] <= size + most_growth;

@@ -107,6 +107,8 @@ private:
       function.frame_bytes = align_up(function.save_offset + most_saved * saved_register_bytes, alignment);
       if (function.recursive) continue;
       function.frame_address = top;
+      program_.kernel.local_frames.push_back({top, program_.functions[index].frame_bytes});
+      program_.kernel.local_frames.push_back({top + function.save_offset, uint32_t(most_saved * saved_register_bytes)});
       top += function.frame_bytes;
     }
   }

@@ -4,11 +4,22 @@
 
 namespace stuntgpu::lower {
 
-bool take_ordering(Context& c) {
+std::optional<ir::Scope> take_scope(Context& c) {
+  using enum ir::Scope;
+  return c.take_choice<ir::Scope>(
+      {{".cta", block}, {".cluster", cluster}, {".gpu", device}, {".gl", device}, {".sys", system}});
+}
+
+Semantics take_ordering(Context& c, Semantics usual) {
+  using enum ir::Ordering;
   c.take(".weak");
   c.take(".mmio");
-  c.take_any({".cta", ".cluster", ".gpu", ".sys"});
-  return c.take_any({".volatile", ".relaxed", ".acquire", ".release", ".acq_rel"});
+  const auto ordering = c.take_choice<ir::Ordering>({{".volatile", legacy},
+                                                     {".relaxed", relaxed},
+                                                     {".acquire", acquire},
+                                                     {".release", release},
+                                                     {".acq_rel", acquire_release}});
+  return {ordering.value_or(usual.ordering), take_scope(c).value_or(usual.scope)};
 }
 
 bool take_l2_eviction(Context& c) {
@@ -46,6 +57,7 @@ Value update_mbarrier(Context& c, const Address& mbarrier, Value arrivals, Value
   const Value change = c.add(Type::u64, counts, field(bytes, ir::mbarrier::bytes_shift));
   ir::Instruction update = memory_access(Opcode::atomic, Type::u64, mbarrier, {change});
   update.modifiers.atomic = ir::Atomic::mbarrier;
+  mbarrier_semantics.apply_to(update);
   return c.emit(std::move(update), {ir::Width::b64})[0];
 }
 

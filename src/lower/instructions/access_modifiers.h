@@ -5,8 +5,20 @@
 // What the instructions that touch memory have in common.
 namespace stuntgpu::lower {
 
-// Gives whether the access takes part in synchronisation.
-bool take_ordering(Context& c);
+struct Semantics {
+  ir::Ordering ordering = ir::Ordering::weak;
+  ir::Scope scope = ir::Scope::system;
+
+  void apply_to(ir::Instruction& access) const {
+    access.modifiers.ordering = ordering;
+    access.modifiers.scope = scope;
+  }
+};
+constexpr Semantics mbarrier_semantics{ir::Ordering::relaxed, ir::Scope::cluster};
+
+// `usual` gives what the instruction leaves out.
+Semantics take_ordering(Context& c, Semantics usual = {});
+std::optional<ir::Scope> take_scope(Context& c);
 bool take_l2_eviction(Context& c);
 // There are no caches to steer. Gives the number of operands that the hints add.
 size_t take_cache_hints(Context& c);

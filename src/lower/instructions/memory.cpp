@@ -19,11 +19,15 @@ void signal_completion(Context& c, NamedSpace space, uint32_t bytes) {
 class Transfer {
 public:
   Transfer(Context& c, size_t address_operand)
-      : c_(c), space_(take_space(c)), synchronising_(take_ordering(c)), signals_(take_signal(c)),
-        is_wide_(c.take(".b128")), length_(is_wide_ ? 2 : c.take_vector_length()),
-        type_(is_wide_ ? Type::u64 : c.take_type(types::in_memory)), address_operand_(address_operand) {
+      : c_(c), space_(take_space(c)), semantics_(take_ordering(c)),
+        synchronising_(semantics_.ordering != ir::Ordering::weak), signals_(take_signal(c)), is_wide_(c.take(".b128")),
+        length_(is_wide_ ? 2 : c.take_vector_length()), type_(is_wide_ ? Type::u64 : c.take_type(types::in_memory)),
+        address_operand_(address_operand) {
     // Older code passes a flag and its value between blocks as a pair that goes past the first cache.
-    if (length_ == 2) synchronising_ |= c.take_any({".cg", ".cv"});
+    if (c.take_any({".cg", ".cv"}) && !synchronising_) {
+      semantics_.ordering = ir::Ordering::legacy;
+      synchronising_ = length_ == 2;
+    }
     c.expect_operands(2 + take_cache_hints(c) + (signals_ ? 1 : 0));
   }
 
@@ -60,6 +64,7 @@ private:
     ir::Instruction instruction =
         memory_access(opcode, type_, read_address(c_, c_.operand(address_operand_), space_), values);
     instruction.modifiers.synchronising = synchronising_;
+    semantics_.apply_to(instruction);
     return instruction;
   }
 
@@ -91,6 +96,7 @@ private:
 
   Context& c_;
   NamedSpace space_;
+  Semantics semantics_;
   bool synchronising_, signals_, is_wide_;
   unsigned length_;
   Type type_;
@@ -114,7 +120,7 @@ TypeSet types_for(ir::Atomic operation, unsigned vector_length) {
   }
 }
 
-void lower_wide_atomic(Context& c, NamedSpace space, std::optional<ir::Atomic> operation) {
+void lower_wide_atomic(Context& c, NamedSpace space, Semantics semantics, std::optional<ir::Atomic> operation) {
   const bool compares = operation == ir::Atomic::cas;
   c.expect_operands((compares ? 4 : 3) + take_cache_hints(c));
   c.require(compares || operation == ir::Atomic::exchange, ".cas or .exch");
@@ -122,16 +128,17 @@ void lower_wide_atomic(Context& c, NamedSpace space, std::optional<ir::Atomic> o
   if (compares) std::ranges::copy(c.read_wide(c.operand(3)), std::back_inserter(values));
   ir::Instruction instruction = memory_access(Opcode::atomic, Type::u64, read_address(c, c.operand(1), space), values);
   instruction.modifiers.atomic = *operation;
+  semantics.apply_to(instruction);
   c.write_wide(c.operand(0), c.emit(std::move(instruction), {ir::Width::b64, ir::Width::b64}));
 }
 
 void lower_atomic(Context& c, bool has_result) {
   using enum ir::Atomic;
   const NamedSpace space = take_space(c);
-  take_ordering(c);
+  const Semantics semantics = take_ordering(c, {ir::Ordering::relaxed, ir::Scope::device});
   const bool signals = !has_result && take_signal(c);
   const std::optional<ir::Atomic> operation = take_atomic_operation(c);
-  if (has_result && c.take(".b128")) return lower_wide_atomic(c, space, operation);
+  if (has_result && c.take(".b128")) return lower_wide_atomic(c, space, semantics, operation);
   const unsigned length = c.take_vector_length();
   const Format format = c.take_format(types_for(operation.value_or(add), length));
   const size_t address_operand = has_result ? 1 : 0, value_count = operation == cas ? 2 : 1;
@@ -147,6 +154,7 @@ void lower_atomic(Context& c, bool has_result) {
       std::ranges::copy(c.read_elements(source, format), std::back_inserter(values));
   ir::Instruction instruction = memory_access(Opcode::atomic, format.element, address, values);
   instruction.modifiers.atomic = *operation;
+  semantics.apply_to(instruction);
   const size_t result_count = has_result ? length * format.count : 0;
   const Values old = c.emit(std::move(instruction), std::vector(result_count, ir::width_of(format.element)));
   if (signals) signal_completion(c, space, ir::size_of(format.whole()));

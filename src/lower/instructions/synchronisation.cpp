@@ -1,4 +1,5 @@
 // The manual's "Parallel Synchronization and Communication Instructions" other than atomics, with shfl and nanosleep.
+#include "lower/instructions/access_modifiers.h"
 #include "lower/instructions/table.h"
 
 namespace stuntgpu::lower {
@@ -23,7 +24,7 @@ Value read_barrier_id(Context& c, size_t n) {
   return id;
 }
 
-void lower_barrier_reduction(Context& c) {
+void lower_barrier_reduction(Context& c, const ir::Modifiers& modifiers) {
   enum class Reduction { count, all, any };
   const auto reduction =
       c.take_choice<Reduction>({{".popc", Reduction::count}, {".and", Reduction::all}, {".or", Reduction::any}});
@@ -32,7 +33,8 @@ void lower_barrier_reduction(Context& c) {
   c.require(reduction.has_value(), ".popc, .and or .or");
   const Values arguments{read_barrier_id(c, 1), c.operand_count() == 4 ? c.read(2, word) : constant(0),
                          c.read(c.operand_count() - 1, Type::pred)};
-  const Values counts = c.emit({.opcode = Opcode::barrier, .arguments = arguments}, {Width::b32, Width::b32});
+  const Values counts =
+      c.emit({.opcode = Opcode::barrier, .arguments = arguments, .modifiers = modifiers}, {Width::b32, Width::b32});
   const Value held = counts[0], failed = counts[1];
   if (reduction == Reduction::count) return c.write_result(type, held);
   c.write_result(type, reduction == Reduction::all ? is_zero(c, failed) : is_nonzero(c, held));
@@ -42,19 +44,20 @@ void lower_barrier_reduction(Context& c) {
 void lower_proxy_fence(Context& c) {
   c.take_any({".alias", ".async", ".async::generic", ".tensormap::generic"});
   c.take_any({".global", ".shared::cta", ".shared::cluster"});
-  c.take_any({".cta", ".cluster", ".gpu", ".sys"});
+  take_scope(c);
   c.expect_operands(0, 2);
 }
 
 // A cluster runs on one worker, and the host keeps the order of acquire and release by itself.
-void lower_memory_fence(Context& c, bool is_sequential) {
+void lower_memory_fence(Context& c, ir::Ordering ordering, bool is_sequential) {
   c.take_any({".sync_restrict::shared::cluster", ".sync_restrict::shared::cta", ".mbarrier_init"});
   if (c.take(".proxy")) return lower_proxy_fence(c);
-  const auto leaves_worker =
-      c.take_choice<bool>({{".cta", false}, {".cluster", false}, {".gl", true}, {".gpu", true}, {".sys", true}});
+  const std::optional<ir::Scope> scope = take_scope(c);
   c.expect_operands(0);
-  c.require(leaves_worker.has_value(), "a scope");
-  c.emit({.opcode = Opcode::fence, .modifiers = {.synchronising = is_sequential && *leaves_worker}});
+  c.require(scope.has_value(), "a scope");
+  const bool leaves_worker = *scope >= ir::Scope::device;
+  c.emit({.opcode = Opcode::fence,
+          .modifiers = {.synchronising = is_sequential && leaves_worker, .ordering = ordering, .scope = *scope}});
 }
 
 void lower_cluster_barrier(Context& c) {
@@ -84,23 +87,25 @@ void lower_barrier(Context& c) {
     return;
   }
   c.take(".cta");
-  c.take(".aligned");
-  if (c.take(".red")) return lower_barrier_reduction(c);
+  const ir::Modifiers modifiers{.aligned = c.take(".aligned") || c.instruction().mnemonic == "bar"};
+  if (c.take(".red")) return lower_barrier_reduction(c, modifiers);
   const auto waits = c.take_choice<bool>({{".sync", true}, {".arrive", false}});
   c.expect_operands(waits == false ? 2 : 1, 2);
   c.require(waits.has_value(), ".sync, .arrive or .red");
   const Value id = read_barrier_id(c, 0), threads = c.operand_count() == 2 ? c.read(1, word) : constant(0);
   if (*waits)
-    c.emit({.opcode = Opcode::barrier, .arguments = {id, threads, constant(0)}});
+    c.emit({.opcode = Opcode::barrier, .arguments = {id, threads, constant(0)}, .modifiers = modifiers});
   else
     c.emit({.opcode = Opcode::barrier_arrive, .arguments = {id, threads}});
 }
 
-void lower_membar(Context& c) { lower_memory_fence(c, true); }
+void lower_membar(Context& c) { lower_memory_fence(c, ir::Ordering::acquire_release, true); }
 
 void lower_fence(Context& c) {
-  c.take_any({".acq_rel", ".acquire", ".release"});
-  lower_memory_fence(c, c.take(".sc"));
+  using enum ir::Ordering;
+  const auto ordering =
+      c.take_choice<ir::Ordering>({{".acq_rel", acquire_release}, {".acquire", acquire}, {".release", release}});
+  lower_memory_fence(c, ordering.value_or(acquire_release), c.take(".sc"));
 }
 
 // A launch starts only when those before it have ended.

@@ -1,0 +1,87 @@
+#include "check/block.h"
+
+#include "support/message.h"
+
+#include <fmt/core.h>
+
+namespace stuntgpu::check {
+namespace {
+
+// nvcc's name for a variable within a function starts with that function's.
+std::string variable_name(const std::string& symbol) {
+  const std::string name = demangle(symbol);
+  const size_t scope = name.rfind("::");
+  return scope == std::string::npos ? name : name.substr(scope + 2);
+}
+
+std::string place_in_shared(const ir::Kernel& kernel, uint32_t dynamic_bytes, uint64_t address) {
+  std::vector<ir::Extent> extents = kernel.shared_variables;
+  extents.push_back({ir::first_shared_address + kernel.shared_bytes, dynamic_bytes});
+  const auto distance = [&](const ir::Extent& extent) {
+    if (address < extent.address) return 4 * (extent.address - address);
+    return address - std::min<uint64_t>(address, extent.address + extent.size - 1);
+  };
+  if (dynamic_bytes == 0 && extents.size() > 1 && address != extents.back().address) extents.pop_back();
+  const ir::Extent& nearest = *std::ranges::min_element(extents, {}, distance);
+  const std::string offset = describe_offset(address, nearest.address, nearest.size),
+                    size = count_of_bytes(nearest.size);
+  if (nearest.name.empty()) return fmt::format("{} the launch's {} of dynamic shared memory", offset, size);
+  return fmt::format("{} the shared variable {} of {}", offset, variable_name(nearest.name), size);
+}
+
+std::string place_in_local(const ir::Kernel& kernel, uint64_t address) {
+  const ir::Extent* nearest = nullptr;
+  const bool is_negative = int32_t(address) < 0;
+  for (const ir::Extent& frame : kernel.local_frames)
+    if (frame.size > 0 && (!nearest || (frame.address <= address && !is_negative))) nearest = &frame;
+  if (!nearest) return "outside the thread's local memory";
+  const std::string offset = is_negative ? count_of_bytes(nearest->address - uint32_t(address)) + " before"
+                                         : describe_offset(address, nearest->address, nearest->size);
+  return fmt::format("{} a function's {} of local variables", offset, count_of_bytes(nearest->size));
+}
+
+} // namespace
+
+Block::Block(LaunchCheck& launch, exec::Context& context)
+    : launch(launch), books(launch.books), actor(*launch.actor), kernel(actor.kernel->ir()), context(context),
+      number(actor.number_of(context.block_index())), neighbours(launch.neighbours_of(number)) {
+  shared.size = ir::first_shared_address + kernel.shared_bytes + context.launch->dynamic_shared_bytes;
+  shared.host = context.shared;
+  shared.starts_blank = books.checks.init;
+  if (books.checks.init) {
+    shared.written = ByteSet(shared.size);
+    shared.written.fill(0, ir::first_shared_address, true);
+  }
+  // What an earlier block has left there is stale by its number.
+  if (!launch.spare_shadows.empty()) {
+    shared.shadow = std::move(launch.spare_shadows.back());
+    launch.spare_shadows.pop_back();
+  }
+  neighbours->memories[number - actor.first_of_cluster(number)] = &shared;
+}
+
+Block::~Block() {
+  neighbours->memories[number - actor.first_of_cluster(number)] = nullptr;
+  if (shared.shadow) launch.spare_shadows.push_back(std::move(shared.shadow));
+}
+
+Touch Block::touch(unsigned lane, const ir::Instruction& instruction, bool writes) const {
+  constexpr uint32_t last_location = (1U << Touch::location_bits) - 1;
+  return {.block = number,
+          .thread = thread_of(lane),
+          .location = std::min(instruction.location, last_location),
+          .writes = writes};
+}
+
+std::vector<observe::Scene> Block::whereabouts(ir::Space space, uint64_t address) const {
+  if (space == ir::Space::shared)
+    return {{"the address is " + place_in_shared(kernel, context.launch->dynamic_shared_bytes, address)}};
+  if (space == ir::Space::local) return {{"the address is " + place_in_local(kernel, address)}};
+  const Region* region = books.regions.holding(address);
+  if (!region) region = books.regions.freed_holding(address);
+  if (!region) region = books.regions.nearest_to(address);
+  if (!region) return {{"the address is not in or near any device, managed or pinned memory"}};
+  return region->scenes_for(address);
+}
+
+} // namespace stuntgpu::check

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "check/launch_check.h"
+#include "exec/context.h"
+
+namespace stuntgpu::check {
+
+using exec::bit;
+using exec::Mask;
+using exec::Members;
+using ir::warp_size;
+
+// Where one lane's access lies.
+struct Target {
+  ir::Space space;
+  uint64_t address; // within that space
+  Memory* memory;   // null in local memory and parameters
+
+  uint64_t offset() const { return address - memory->address; }
+};
+
+// One instruction's accesses that lie within bounds.
+struct Access {
+  Access(const ir::Instruction& instruction, const exec::Operation* operation, uint64_t bytes, bool writes)
+      : instruction(instruction), operation(operation), bytes(bytes), writes(writes) {}
+
+  const ir::Instruction& instruction;
+  const exec::Operation* operation; // null for a span
+  uint64_t bytes;
+  bool writes;
+  Mask lanes = 0;
+  exec::Lanes<Target> targets;
+};
+
+// A running block, as each of the checks needs it.
+struct Block {
+  Block(LaunchCheck& launch, exec::Context& context);
+  Block(const Block&) = delete;
+  ~Block();
+
+  unsigned thread_of(unsigned lane) const { return context.warp * warp_size + lane; }
+  Deed deed(unsigned lane, const ir::Instruction& instruction) const {
+    return {actor, number, thread_of(lane), instruction.location};
+  }
+  Touch touch(unsigned lane, const ir::Instruction& instruction, bool writes) const;
+  exec::Operation operation(const exec::Step& step, Mask lanes) const {
+    return exec::Slots(launch.code, context.frame()).operation(step, lanes);
+  }
+  // Says which variable or allocation an address lies in or near. It needs the books' lock.
+  std::vector<observe::Scene> whereabouts(ir::Space space, uint64_t address) const;
+
+  LaunchCheck& launch;
+  Books& books;
+  const Actor& actor;
+  const ir::Kernel& kernel;
+  exec::Context& context;
+  const uint64_t number;
+  const std::shared_ptr<Neighbours> neighbours;
+  SharedMemory shared;
+};
+
+} // namespace stuntgpu::check

@@ -1,0 +1,231 @@
+#include "check/block_order.h"
+
+#include <utility>
+
+namespace stuntgpu::check {
+namespace {
+
+using ir::Ordering;
+using observe::Clock;
+
+bool acquires(Ordering ordering) { return ordering == Ordering::acquire || ordering == Ordering::acquire_release; }
+bool releases(Ordering ordering) { return ordering == Ordering::release || ordering == Ordering::acquire_release; }
+
+// Neighbouring lanes mostly hold copies of one clock, and go on sharing the result.
+template <class ClockOf>
+void join_into_each(Mask lanes, const Clock& news, ClockOf clock_of) {
+  if (news.is_empty()) return;
+  Clock before, after = news;
+  for (const unsigned lane : Members(lanes)) {
+    Clock& clock = clock_of(lane);
+    if (clock != before) {
+      before = after = clock;
+      after.join(news);
+    }
+    clock = after;
+  }
+}
+
+template <class ClockOf>
+Clock join_of(Mask lanes, ClockOf clock_of) {
+  Clock all;
+  const Clock* last = &all;
+  for (const unsigned lane : Members(lanes)) {
+    const Clock& clock = clock_of(lane);
+    if (clock != *last) all.join(clock);
+    last = &clock;
+  }
+  return all;
+}
+
+} // namespace
+
+BlockOrder::BlockOrder(const Block& block)
+    : block_(block), owners_{block.number, block.actor.first_of_cluster(block.number),
+                             uint64_t(block.actor.activity->stream.device), 0} {}
+
+// Once the clock has run out, all the block's accesses count as synchronised.
+uint32_t BlockOrder::tick() {
+  constexpr uint32_t last_time = (1U << Touch::time_bits) - 1;
+  return time_ < last_time ? ++time_ : last_time + 1;
+}
+
+exec::Lanes<BlockOrder::Lane>& BlockOrder::lanes_of(unsigned warp) {
+  if (!warps_[warp].lanes) warps_[warp].lanes = std::make_unique<exec::Lanes<Lane>>();
+  return *warps_[warp].lanes;
+}
+
+bool BlockOrder::has_learned_of(const Touch& old, unsigned lane) const {
+  return is_known_in(common_, old) || (running().lanes && is_known_in((*running().lanes)[lane].known, old));
+}
+
+bool BlockOrder::is_history(uint64_t block) const {
+  const Actors& actors = block_.books.actors;
+  if (block_.actor.owns(block)) return false;
+  return actors.is_stale({.block = block}) ||
+         actors.owner_of(block).activity->tick.is_before(block_.actor.activity->before);
+}
+
+bool BlockOrder::follows_other_launch(const Touch& old, unsigned lane) const {
+  const observe::Tick tick = block_.books.actors.owner_of(old.block).activity->tick;
+  const auto follows_in = [&](const Clock& clock) { return tick.is_before(clock) || is_known_in(clock, old); };
+  return follows_in(block_.actor.activity->before) || follows_in(common_) ||
+         (running().lanes && follows_in((*running().lanes)[lane].known));
+}
+
+Clock BlockOrder::known_to_warp(unsigned warp) const {
+  Clock clock = common_;
+  clock.join(block_.actor.activity->before);
+  clock.raise(first_block_index + block_.number, settled_);
+  if (warps_[warp].settled > settled_) clock.raise(index_of(warp), exec::all_lanes, warps_[warp].settled);
+  return clock;
+}
+
+Clock BlockOrder::known_to_any(unsigned warp, Mask lanes) const {
+  const auto& each = warps_[warp].lanes;
+  return join_of(each ? lanes : 0, [&](unsigned lane) -> const Clock& { return (*each)[lane].known; });
+}
+
+Clock BlockOrder::seen_by_any(unsigned warp, Mask lanes, size_t scope) const {
+  const auto& each = warps_[warp].lanes;
+  return join_of(each ? lanes : 0, [&](unsigned lane) -> const Clock& { return (*each)[lane].seen[scope]; });
+}
+
+Clock BlockOrder::fenced_by_any(unsigned warp, Mask lanes, size_t scope) const {
+  const auto& each = warps_[warp].lanes;
+  Clock clock;
+  for (lanes = each ? lanes : 0; lanes;) {
+    const Snapshot& snapshot = (*each)[exec::lowest(lanes)].fenced[scope];
+    Mask alike = 0;
+    for (const unsigned lane : Members(lanes)) alike |= (*each)[lane].fenced[scope] == snapshot ? bit(lane) : 0;
+    clock.join(snapshot.clock);
+    clock.raise(index_of(warp), alike, snapshot.time);
+    lanes &= ~alike;
+  }
+  return clock;
+}
+
+void BlockOrder::fence(Mask lanes, const ir::Modifiers& fence) {
+  const unsigned warp = block_.context.warp;
+  exec::Lanes<Lane>& each = lanes_of(warp);
+  const auto known = [&](unsigned lane) -> Clock& { return each[lane].known; };
+  for (size_t scope = 0; scope <= size_t(fence.scope) && acquires(fence.ordering); ++scope) {
+    for (Mask left = lanes; left;) {
+      const Clock seen = each[exec::lowest(left)].seen[scope];
+      Mask alike = 0;
+      for (const unsigned lane : Members(left)) alike |= each[lane].seen[scope] == seen ? bit(lane) : 0;
+      join_into_each(alike, seen, known);
+      for (const unsigned lane : Members(alike)) each[lane].seen[scope] = {};
+      left &= ~alike;
+    }
+  }
+  if (!releases(fence.ordering)) return;
+
+  has_fenced_ = true;
+  const uint32_t time = tick();
+  const auto widest = size_t(fence.scope);
+  for (const unsigned lane : Members(lanes)) each[lane].fenced[widest] = {each[lane].known, time};
+  join_into_each(lanes, known_to_warp(warp), [&](unsigned lane) -> Clock& { return each[lane].fenced[widest].clock; });
+  for (const unsigned lane : Members(lanes)) std::fill_n(each[lane].fenced.begin(), widest, each[lane].fenced[widest]);
+}
+
+void BlockOrder::write(Signal& signal, Mask lanes, Ordering ordering, ir::Scope widest) {
+  const unsigned warp = block_.context.warp;
+  Clock released;
+  if (releases(ordering)) {
+    released = known_to_warp(warp);
+    released.join(known_to_any(warp, lanes));
+    released.raise(index_of(warp), lanes, tick());
+  }
+  signal.has_strangers |= signal.last_writer && !block_.actor.owns(signal.last_writer);
+  signal.last_writer = block_.number;
+  for (size_t scope = 0; scope <= size_t(widest); ++scope) {
+    Clock& clock = signal.clocks[scope];
+    if (std::exchange(signal.owners[scope], owners_[scope]) != owners_[scope]) clock = {};
+    clock.join(releases(ordering) ? released : fenced_by_any(warp, lanes, scope));
+    clock.join(fenced_by_all_[scope]);
+  }
+}
+
+void BlockOrder::read(const Signal& signal, Mask lanes, Ordering ordering, ir::Scope widest) {
+  exec::Lanes<Lane>& each = lanes_of(block_.context.warp);
+  for (size_t scope = 0; scope <= size_t(widest); ++scope) {
+    if (signal.owners[scope] != owners_[scope]) continue;
+    join_into_each(lanes, signal.clocks[scope], [&](unsigned lane) -> Clock& {
+      return acquires(ordering) ? each[lane].known : each[lane].seen[scope];
+    });
+    // What follows this launch in its stream follows that other launch's release too.
+    if (signal.has_strangers || !block_.actor.owns(signal.last_writer))
+      block_.actor.activity->learned.join(signal.clocks[scope]);
+  }
+}
+
+// Older code often leaves the fence to one lane and the flag to another, so fences and sightings are shared too.
+void BlockOrder::sync_lanes(Mask members) {
+  const unsigned warp = block_.context.warp;
+  Clock known = known_to_any(warp, members);
+  if (!(exec::first_bits(block_.actor.block.count() - warp * warp_size) & ~members))
+    warps_[warp].settled = tick();
+  else
+    known.raise(index_of(warp), members, tick());
+  if (known.is_empty() && !warps_[warp].lanes) return;
+
+  exec::Lanes<Lane>& each = lanes_of(warp);
+  for (const unsigned lane : Members(members)) each[lane].known = known;
+  for (size_t scope = 0; scope < scope_count; ++scope) {
+    const Clock seen = seen_by_any(warp, members, scope),
+                fenced = has_fenced_ ? fenced_by_any(warp, members, scope) : Clock{};
+    for (const unsigned lane : Members(seen.is_empty() ? 0 : members)) each[lane].seen[scope] = seen;
+    for (const unsigned lane : Members(fenced.is_empty() ? 0 : members)) each[lane].fenced[scope] = {fenced};
+  }
+}
+
+void BlockOrder::arrive(unsigned barrier) {
+  const unsigned warp = block_.context.warp;
+  Clock& clock = barriers_[barrier];
+  clock.join(known_to_any(warp, exec::all_lanes));
+  for (size_t scope = 0; scope < scope_count; ++scope) {
+    clock.join(seen_by_any(warp, exec::all_lanes, scope));
+    fenced_by_all_[scope].join(fenced_by_any(warp, exec::all_lanes, scope));
+  }
+  clock.raise(index_of(warp), exec::all_lanes, tick());
+}
+
+void BlockOrder::arrive_in_cluster(Mask lanes) {
+  const Mask odd = warps_[block_.context.warp].in_odd_phase ^= lanes;
+  for (const size_t phase : {0, 1})
+    if (const Mask arriving = lanes & (phase ? odd : ~odd))
+      write(block_.neighbours->phases[phase], arriving, Ordering::release, ir::Scope::cluster);
+}
+
+void BlockOrder::wait_in_cluster(Mask lanes) {
+  const Mask odd = running().in_odd_phase;
+  for (const size_t phase : {0, 1})
+    if (const Mask waiting = lanes & (phase ? odd : ~odd))
+      read(block_.neighbours->phases[phase], waiting, Ordering::acquire, ir::Scope::cluster);
+}
+
+void BlockOrder::open(unsigned barrier, Mask warps) {
+  const Clock clock = std::exchange(barriers_[barrier], {});
+  for (const unsigned warp : Members(warps)) {
+    exec::Lanes<Lane>& each = lanes_of(warp);
+    join_into_each(exec::all_lanes, clock, [&](unsigned lane) -> Clock& { return each[lane].known; });
+  }
+}
+
+// The programming guide lets the last block to finish read the others' results behind a barrier, with no fence.
+void BlockOrder::open_for_all(unsigned barrier) {
+  barriers_.erase(barrier);
+  settled_ = tick();
+  for (unsigned warp = 0; warp < exec::most_warps; ++warp) {
+    if (!warps_[warp].lanes) continue;
+    common_.join(known_to_any(warp, exec::all_lanes));
+    for (size_t scope = 0; scope < scope_count; ++scope) {
+      common_.join(seen_by_any(warp, exec::all_lanes, scope));
+      if (has_fenced_) fenced_by_all_[scope].join(fenced_by_any(warp, exec::all_lanes, scope));
+    }
+    warps_[warp].lanes.reset();
+  }
+}
+
+} // namespace stuntgpu::check

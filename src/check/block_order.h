@@ -1,0 +1,87 @@
+// Happens-before for the threads of one block, after PTX's memory model.
+//
+// The block has one clock, which ticks at each synchronisation, and an access bears its time. Most of what a thread
+// knows is then two numbers: the times of the last barrier and of its warp's last sync. Only partial syncs, fences and
+// flags need vector clocks.
+#pragma once
+
+#include "check/block.h"
+
+namespace stuntgpu::check {
+
+class BlockOrder {
+public:
+  explicit BlockOrder(const Block& block);
+
+  uint32_t time() const { return time_; }
+  // Whether an access happened before what this lane of the running warp does now.
+  bool follows(const Touch& old, unsigned lane) const {
+    const WarpOrder& warp = running();
+    if (old.block == block_.number) {
+      if (old.time < settled_ || old.thread == block_.thread_of(lane)) return true;
+      if (old.time < warp.settled && old.thread / warp_size == block_.context.warp) return true;
+    } else if (!block_.actor.owns(old.block)) {
+      return follows_other_launch(old, lane);
+    }
+    return (warp.lanes || !common_.is_empty()) && has_learned_of(old, lane);
+  }
+
+  // Whether a block of another launch has ended before this launch began.
+  bool is_history(uint64_t block) const;
+
+  // These are all for the running warp.
+  void fence(Mask lanes, const ir::Modifiers& fence);
+  // Whether a strong write by these lanes would release anything.
+  bool has_fenced() const { return has_fenced_; }
+  void write(Signal& signal, Mask lanes, ir::Ordering ordering, ir::Scope scope);
+  void read(const Signal& signal, Mask lanes, ir::Ordering ordering, ir::Scope scope);
+  void sync_lanes(Mask members);
+  void arrive(unsigned barrier);
+  void arrive_in_cluster(Mask lanes);
+  void wait_in_cluster(Mask lanes);
+
+  void open(unsigned barrier, Mask warps);
+  void open_for_all(unsigned barrier);
+
+private:
+  // A thread's knowledge at a fence, less its own accesses, which `time` stands for.
+  struct Snapshot {
+    observe::Clock clock;
+    uint32_t time = 0;
+
+    bool operator==(const Snapshot&) const = default;
+  };
+  struct Lane {
+    observe::Clock known;
+    ByScope<observe::Clock> seen; // by relaxed reads; a fence makes it known
+    ByScope<Snapshot> fenced;     // what a relaxed write releases
+  };
+  struct WarpOrder {
+    uint32_t settled = 0;
+    Mask in_odd_phase = 0; // of the cluster's barrier
+    std::unique_ptr<exec::Lanes<Lane>> lanes;
+  };
+
+  const WarpOrder& running() const { return warps_[block_.context.warp]; }
+  exec::Lanes<Lane>& lanes_of(unsigned warp);
+  uint64_t index_of(unsigned warp) const { return block_.number << Touch::thread_bits | warp * warp_size; }
+  uint32_t tick();
+
+  bool has_learned_of(const Touch& old, unsigned lane) const;
+  bool follows_other_launch(const Touch& old, unsigned lane) const;
+  observe::Clock known_to_warp(unsigned warp) const;
+  observe::Clock known_to_any(unsigned warp, Mask lanes) const;
+  observe::Clock fenced_by_any(unsigned warp, Mask lanes, size_t scope) const;
+  observe::Clock seen_by_any(unsigned warp, Mask lanes, size_t scope) const;
+
+  const Block& block_;
+  const ByScope<uint64_t> owners_;
+  uint32_t time_ = 0, settled_ = 0;
+  observe::Clock common_;
+  ByScope<observe::Clock> fenced_by_all_;
+  bool has_fenced_ = false;
+  std::array<WarpOrder, exec::most_warps> warps_;
+  std::map<unsigned, observe::Clock> barriers_;
+};
+
+} // namespace stuntgpu::check

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "check/memory.h"
+#include "check/reporter.h"
+#include "support/options.h"
+
+namespace stuntgpu::check {
+
+// All that the checks of one process share. Kernels run on one worker while they are checked.
+struct Books {
+  Books(const Options& options, observe::Notes& notes)
+      : checks(options.checks), same_value_races(options.same_value_races),
+        reporter(notes, Suppressions(options.suppressions)) {}
+
+  // To be called for each access to a region.
+  void note_use(Region& region, const Actor& actor, const Touch& touch) {
+    if (region.last_user != actor.first_block) note_first_use(region, actor, touch);
+  }
+  void report_race(const Deed& deed, const Touch& now, const Touch& old,
+                   const std::function<std::vector<observe::Scene>()>& where, std::string_view space);
+
+  const Checks checks;
+  const bool same_value_races;
+  Reporter reporter;
+
+  std::mutex mutex; // guards the rest
+  Regions regions;
+  Actors actors;
+  Signals signals;
+  // The thread that is in a system call, which may be malloc.
+  std::shared_ptr<const Actor> calling_actor;
+  Touch calling{};
+
+private:
+  void note_first_use(Region& region, const Actor& actor, const Touch& touch);
+};
+
+} // namespace stuntgpu::check

@@ -1,0 +1,103 @@
+#include "check/bounds_check.h"
+
+#include "exec/ops/places.h"
+
+#include <fmt/core.h>
+
+namespace stuntgpu::check {
+namespace {
+
+using ir::Space;
+
+bool any_holds(const std::vector<ir::Extent>& extents, uint64_t address, uint64_t bytes) {
+  return std::ranges::any_of(extents, [&](const ir::Extent& extent) {
+    return address >= extent.address && address + bytes <= extent.address + extent.size;
+  });
+}
+
+} // namespace
+
+bool BoundsCheck::locate_global(Access& access, unsigned lane, Target& target) {
+  Region* const region = block_.books.regions.holding(target.address);
+  if (!region || !region->holds(target.address, access.bytes)) return false;
+  target.memory = region;
+  if (region->last_user != block_.actor.first_block)
+    block_.books.note_use(*region, block_.actor, block_.touch(lane, access.instruction, access.writes));
+  return true;
+}
+
+bool BoundsCheck::locate_shared(Target& target, uint64_t bytes) const {
+  const uint64_t neighbour = target.address >> ir::shared_block_bits;
+  const std::vector<SharedMemory*>& memories = block_.neighbours->memories;
+  if (neighbour > memories.size()) return false;
+  target.address %= ir::shared_block_size;
+  target.memory = neighbour ? memories[neighbour - 1] : &block_.shared;
+  if (!target.memory || !target.memory->holds(target.address, bytes)) return false;
+  const ir::Kernel& kernel = block_.kernel;
+  if (target.address < ir::first_shared_address) return kernel.uses_reserved_shared;
+  return target.address >= ir::first_shared_address + kernel.shared_bytes ||
+         any_holds(kernel.shared_variables, target.address, bytes);
+}
+
+bool BoundsCheck::is_in_local(uint64_t address, uint64_t bytes) const {
+  const ir::Kernel& kernel = block_.kernel;
+  if (address >= kernel.local_bytes) return kernel.has_stack && address + bytes <= block_.context.local_bytes;
+  return any_holds(kernel.local_frames, address, bytes);
+}
+
+void BoundsCheck::locate(Access& access, unsigned lane, uint64_t address, uint64_t alignment) {
+  Target& target = access.targets[lane];
+  target = {access.instruction.modifiers.space, address, nullptr};
+  if (target.space == Space::generic) {
+    const exec::Window window = exec::window_of(address);
+    target = {window.space, address - window.start, nullptr};
+  }
+  if (address & (alignment - 1)) return report(problems::misaligned, access, lane, address);
+  const bool is_inside = target.space == Space::global ? locate_global(access, lane, target)
+                         : target.space == Space::shared
+                             ? locate_shared(target, access.bytes)
+                             : target.space == Space::param || is_in_local(target.address, access.bytes);
+  if (is_inside)
+    access.lanes |= bit(lane);
+  else
+    report(problems::out_of_bounds, access, lane, address);
+}
+
+void BoundsCheck::report(const Problem& given, const Access& access, unsigned lane, uint64_t address) {
+  last_ = nullptr;
+  if (!block_.books.checks.memory) return;
+  const Target& target = access.targets[lane];
+  const Deed deed = block_.deed(lane, access.instruction);
+  const bool is_freed = &given == &problems::out_of_bounds && target.space == Space::global &&
+                        !block_.books.regions.holding(address) && block_.books.regions.freed_holding(address);
+  block_.books.reporter.add(is_freed ? problems::use_after_free : given, deed.place(), 0, [&] {
+    const char* const verb = access.writes ? "write" : "read";
+    const char* const space = target.space == Space::shared  ? "shared"
+                              : target.space == Space::local ? "local"
+                                                             : "global";
+    Story story{fmt::format("out-of-bounds {} in {} memory", verb, space),
+                {scene_of(deed, describe_access(access.instruction, access.writes, access.bytes, address))},
+                block_.whereabouts(target.space, target.address),
+                "check the index against the size, and that the size was given in bytes"};
+    if (is_freed) {
+      story.headline = fmt::format("{} of memory that has been freed", verb);
+      story.cure = "free it only behind its last use";
+    } else if (&given == &problems::misaligned) {
+      story.headline = fmt::format("misaligned {} in {} memory", verb, space);
+      story.cure = "align the address to the size of the access, or copy the bytes with memcpy";
+    } else if (target.space == Space::global && !block_.books.regions.nearest_to(address)) {
+      story.cure = "see that the pointer is set, and that it is the device's and not the host's";
+    }
+    return story;
+  });
+}
+
+void BoundsCheck::explain(const Error& fault) {
+  if (!last_) return;
+  const Deed deed = block_.deed(last_lane_, *last_);
+  block_.books.reporter.add(problems::bad_access, deed.place(), 0, [&] {
+    return Story{"a bad access ends a kernel", {scene_of(deed, "made")}, {{fault.what()}}, ""};
+  });
+}
+
+} // namespace stuntgpu::check

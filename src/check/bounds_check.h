@@ -1,0 +1,32 @@
+#pragma once
+
+#include "check/block.h"
+
+namespace stuntgpu::check {
+
+// Finds where a block's accesses lie, exact to the byte, and reports those that lie nowhere.
+class BoundsCheck {
+public:
+  explicit BoundsCheck(Block& block) : block_(block) {}
+
+  // Adds the lane to the access if it is in bounds. The caller holds the books' lock.
+  void locate(Access& access, unsigned lane, uint64_t address, uint64_t alignment);
+  void begin(const ir::Instruction& instruction, unsigned first_lane) {
+    last_ = &instruction;
+    last_lane_ = first_lane;
+  }
+  // For a fault that the engine has found at the instruction that began last.
+  void explain(const Error& fault);
+
+private:
+  bool locate_global(Access& access, unsigned lane, Target& target);
+  bool locate_shared(Target& target, uint64_t bytes) const;
+  bool is_in_local(uint64_t address, uint64_t bytes) const;
+  void report(const Problem& problem, const Access& access, unsigned lane, uint64_t address);
+
+  Block& block_;
+  const ir::Instruction* last_ = nullptr; // unless it has been reported
+  unsigned last_lane_ = 0;
+};
+
+} // namespace stuntgpu::check

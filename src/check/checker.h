@@ -1,0 +1,37 @@
+#pragma once
+
+#include "check/books.h"
+
+namespace stuntgpu::check {
+
+// The observer behind --check.
+class Checker final : public observe::Observer {
+public:
+  // Throws Error if the suppressions cannot be read.
+  Checker(const Options& options, observe::Notes& notes) : books_(options, notes) {}
+
+  // `what` is such as "a stream". To be called before `exiting`.
+  void report_leaked_handle(std::string_view what, const observe::HostCallPtr& made_by);
+
+  void created(const memory::Allocation& allocation, observe::Use use, std::string_view name) override;
+  void destroyed(uint64_t address) override;
+  void allocated(uint64_t address, observe::Use use) override;
+  void freed(uint64_t address) override;
+  void valid_after(uint64_t address, const observe::ActivityPtr& activity) override;
+  void valid_before(uint64_t address, const observe::ActivityPtr& activity) override;
+  void exposed(uint64_t address, uint64_t bytes) override;
+
+  std::shared_ptr<exec::LaunchObserver> launching(const observe::ActivityPtr& activity,
+                                                  const exec::Launch& launch) override;
+  void transferring(const observe::ActivityPtr& activity, const observe::Transfer& transfer) override;
+  void ended(const observe::ActivityPtr&) override { books_.reporter.flush(); }
+  void settled() override;
+  void exiting() override;
+
+private:
+  void report_leaked_memory();
+
+  Books books_;
+};
+
+} // namespace stuntgpu::check

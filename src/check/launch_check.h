@@ -1,0 +1,53 @@
+#pragma once
+
+#include "check/books.h"
+#include "exec/code.h"
+
+namespace stuntgpu::check {
+
+// Its arrivals are released only when their phase is complete.
+struct Mbarrier {
+  Signal arrivals, completed;
+  uint64_t phase = 0; // at the last arrival
+};
+
+struct SharedMemory : Memory {
+  Signals signals;
+  std::unordered_map<uint64_t, Mbarrier> mbarriers; // by address
+};
+
+// The blocks of one cluster.
+struct Neighbours {
+  std::vector<SharedMemory*> memories; // by rank; null once a block has ended
+  std::array<Signal, 2> phases;        // of its barrier, in turn
+};
+
+// What the checks of one launch's blocks share.
+class LaunchCheck final : public exec::LaunchObserver {
+public:
+  LaunchCheck(Books& books, std::shared_ptr<const Actor> actor);
+
+  std::unique_ptr<exec::BlockObserver> watch(exec::Context& block) override;
+
+  // Whether an access is safe against another of its kind.
+  bool is_strong(const ir::Instruction& access, ir::Space space);
+  // Whether a thread at one position can come to the other.
+  bool leads_to(uint32_t from, uint32_t to);
+  std::shared_ptr<Neighbours> neighbours_of(uint64_t block);
+
+  Books& books;
+  const std::shared_ptr<const Actor> actor;
+  const exec::Code& code;
+  std::vector<Shadow> spare_shadows; // of shared memory
+  uint64_t branches = 0;
+
+private:
+  void find_guesses();
+
+  std::vector<bool> is_guess_; // by register
+  std::map<std::pair<ir::BlockId, ir::BlockId>, bool> paths_;
+  uint64_t last_cluster_ = 0;
+  std::shared_ptr<Neighbours> last_neighbours_;
+};
+
+} // namespace stuntgpu::check

@@ -1,0 +1,64 @@
+#include "check/memory.h"
+
+#include <fmt/core.h>
+
+namespace stuntgpu::check {
+namespace {
+
+constexpr size_t most_freed_regions = 4096;
+constexpr uint64_t farthest_neighbour = 1 << 20;
+
+} // namespace
+
+observe::Scene Region::scene_of_making(std::string_view what) const {
+  return maker ? scene_of(deed_of(*maker, making), what) : scene_of(made_by, what);
+}
+
+std::vector<observe::Scene> Region::scenes_for(uint64_t target) const {
+  const std::string where =
+      fmt::format("the address is {} {} at {:#x}", describe_offset(target, address, size), description, address);
+  if (!made_by && !maker) return {{where}};
+  std::vector scenes{scene_of_making(where + ", made")};
+  if (freed_by) scenes.push_back(scene_of(freed_by, "freed"));
+  return scenes;
+}
+
+Region& Regions::add(uint64_t address) { return live_[address]; }
+
+void Regions::remove(uint64_t address) {
+  last_found_ = nullptr;
+  auto node = live_.extract(address);
+  if (!node) return;
+  Region& freed = freed_.emplace_front(std::move(node.mapped()));
+  freed.written = {};
+  freed.shadow = {};
+  if (freed_.size() > most_freed_regions) freed_.pop_back();
+}
+
+Region* Regions::search(uint64_t address) {
+  const auto above = live_.upper_bound(address);
+  if (above == live_.begin() || !std::prev(above)->second.holds(address, 1)) return nullptr;
+  return last_found_ = &std::prev(above)->second;
+}
+
+Region* Regions::starting_at(uint64_t address) {
+  const auto found = live_.find(address);
+  return found == live_.end() ? nullptr : &found->second;
+}
+
+const Region* Regions::freed_holding(uint64_t address) const {
+  const auto found = std::ranges::find_if(freed_, [&](const Region& region) { return region.holds(address, 1); });
+  return found == freed_.end() ? nullptr : &*found;
+}
+
+// Overruns are commoner than underruns, so the one below counts as nearer than it is.
+const Region* Regions::nearest_to(uint64_t address) const {
+  const auto above = live_.upper_bound(address);
+  const Region* const below = above == live_.begin() ? nullptr : &std::prev(above)->second;
+  const uint64_t past = below ? address - std::min(address, below->address + below->size) : farthest_neighbour;
+  const uint64_t before = above != live_.end() ? above->first - address : farthest_neighbour;
+  if (std::min(past, before) >= farthest_neighbour) return nullptr;
+  return past < farthest_neighbour && past / 8 < before ? below : &above->second;
+}
+
+} // namespace stuntgpu::check

@@ -1,0 +1,83 @@
+// What the checks know of the memory that kernels share.
+#pragma once
+
+#include "check/byte_set.h"
+#include "check/scenes.h"
+
+#include <map>
+#include <unordered_map>
+
+namespace stuntgpu::check {
+
+constexpr size_t scope_count = 4;
+template <class T>
+using ByScope = std::array<T, scope_count>;
+
+// What the strong writes to one address have released, for each scope within which it may be acquired.
+struct Signal {
+  ByScope<observe::Clock> clocks;
+  ByScope<uint64_t> owners{}; // the block, cluster, device and system that each belongs to
+  uint64_t last_writer = 0;   // a block
+  bool has_strangers = false; // several launches have written it
+};
+using Signals = std::unordered_map<uint64_t, Signal>; // by address
+
+// An allocation, or a block's shared memory.
+struct Memory {
+  uint64_t address = 0, size = 0;
+  const std::byte* host = nullptr;
+  bool starts_blank = false;
+  ByteSet written;
+  Shadow shadow; // empty until it is needed
+
+  bool holds(uint64_t start, uint64_t bytes) const {
+    return start - address < size && bytes <= size - (start - address);
+  }
+};
+
+struct Region : Memory {
+  std::string description; // "an allocation of 64 bytes"
+  bool is_programs = false, is_on_heap = false;
+  observe::HostCallPtr made_by, freed_by;
+  std::shared_ptr<const Actor> maker; // on the heap: the kernel, and where
+  Touch making{};
+
+  bool awaits_allocation = false;
+  observe::ActivityPtr allocation;
+  // The first access of the latest actor on each timeline.
+  struct User {
+    observe::Tick tick;
+    Touch touch;
+  };
+  std::vector<User> users;
+  uint64_t last_user = 0; // its first block
+
+  observe::Scene scene_of_making(std::string_view what) const;
+  // Where an address lies beside it, and where it was made and freed.
+  std::vector<observe::Scene> scenes_for(uint64_t target) const;
+};
+
+class Regions {
+public:
+  Region& add(uint64_t address);
+  void remove(uint64_t address);
+
+  // These give null if there is none.
+  Region* holding(uint64_t address) {
+    return last_found_ && last_found_->holds(address, 1) ? last_found_ : search(address);
+  }
+  Region* starting_at(uint64_t address);
+  const Region* freed_holding(uint64_t address) const;
+  const Region* nearest_to(uint64_t address) const;
+
+  std::map<uint64_t, Region>& all() { return live_; }
+
+private:
+  Region* search(uint64_t address);
+
+  std::map<uint64_t, Region> live_;
+  std::deque<Region> freed_; // the latest first
+  Region* last_found_ = nullptr;
+};
+
+} // namespace stuntgpu::check

@@ -1,0 +1,210 @@
+#include "check/race_check.h"
+
+#include "ir/mbarrier.h"
+
+#include <cstring>
+
+namespace stuntgpu::check {
+namespace {
+
+constexpr size_t most_repeated_words = 1 << 14;
+
+// The byte that a lane's store puts at this offset into its access.
+std::byte stored_byte(const exec::Operation& store, unsigned lane, uint64_t offset) {
+  const unsigned size = size_of(store.instruction.type);
+  const size_t argument = ir::first_value_argument + offset / size;
+  const uint64_t value =
+      size == 8 ? store.argument<uint64_t>(argument)[lane] : store.argument<uint32_t>(argument)[lane];
+  return std::byte(value >> 8 * (offset % size));
+}
+
+// The lowest of `lanes`, and those directly behind it that name the same place.
+Mask lanes_at_one_address(const Access& access, Mask lanes) {
+  const Target& first = access.targets[exec::lowest(lanes)];
+  Mask alike = 0;
+  for (const unsigned lane : Members(lanes)) {
+    if (access.targets[lane].address != first.address || access.targets[lane].memory != first.memory) break;
+    alike |= bit(lane);
+  }
+  return alike;
+}
+
+} // namespace
+
+class RaceCheck::LaneView {
+public:
+  LaneView(const RaceCheck& check, const Target& target, unsigned lane, const Touch& now)
+      : block_(check.block_), order_(check.order_), is_shared_(target.space == ir::Space::shared), lane_(lane),
+        now_(now) {}
+
+  bool is_stale(const Touch& old) const {
+    if (!is_shared_) return !block_.actor.owns(old.block) && block_.books.actors.is_stale(old);
+    return old.block != block_.number && !is_in_cluster(old);
+  }
+  bool follows(const Touch& old) const { return order_.follows(old, lane_); }
+  bool is_history(const Touch& old) const { return order_.is_history(old.block); }
+
+  bool is_atomic_with(const Touch& old) const {
+    if (old.block == block_.number) return true;
+    switch (ir::Scope(std::min<unsigned>(now_.scope, old.scope))) {
+    case ir::Scope::block: return false;
+    case ir::Scope::cluster: return is_in_cluster(old);
+    case ir::Scope::device:
+      return block_.actor.owns(old.block) || device_of(old) == block_.actor.activity->stream.device;
+    default: return true;
+    }
+  }
+
+private:
+  bool is_in_cluster(const Touch& old) const {
+    const uint64_t size = block_.neighbours->memories.size();
+    return size > 1 && old.block - block_.actor.first_of_cluster(block_.number) < size;
+  }
+  int device_of(const Touch& old) const { return block_.books.actors.owner_of(old.block).activity->stream.device; }
+
+  const Block& block_;
+  const BlockOrder& order_;
+  bool is_shared_;
+  unsigned lane_;
+  const Touch& now_;
+};
+
+void RaceCheck::access(const Access& access) {
+  const ir::Instruction& instruction = access.instruction;
+  const bool is_reduction =
+      !access.operation && access.writes && instruction.modifiers.atomic != ir::Atomic::exchange &&
+      (instruction.opcode == ir::Opcode::bulk_copy || instruction.opcode == ir::Opcode::tensor_copy);
+  const bool is_strong_in[] = {is_reduction || block_.launch.is_strong(instruction, ir::Space::global),
+                               is_reduction || block_.launch.is_strong(instruction, ir::Space::shared)};
+  Touch now = block_.touch(0, instruction, access.writes);
+  now.time = order_.time();
+  now.scope = unsigned(instruction.modifiers.scope);
+  Mask strong = 0;
+  for (const unsigned lane : Members(access.lanes)) {
+    if (!access.targets[lane].memory) continue;
+    now.thread = block_.thread_of(lane);
+    now.is_strong = is_strong_in[access.targets[lane].space == ir::Space::shared];
+    strong |= Mask{now.is_strong} << lane;
+    touch(access, lane, now);
+  }
+  if (instruction.modifiers.ordering == ir::Ordering::weak) return;
+  for (Mask left = strong; left;) {
+    const Mask alike = lanes_at_one_address(access, left);
+    if (instruction.modifiers.atomic == ir::Atomic::mbarrier)
+      pass_mbarrier(access, alike);
+    else
+      pass_signal(access, alike);
+    left &= ~alike;
+  }
+}
+
+void RaceCheck::touch(const Access& access, unsigned lane, Touch now) {
+  const Target& target = access.targets[lane];
+  Shadow& shadow = target.memory->shadow;
+  if (!shadow) shadow = Shadow(target.memory->size);
+  const LaneView view(*this, target, lane, now);
+  Shadow::for_each_word(target.offset(), access.bytes, [&](uint64_t word, unsigned bytes) {
+    now.bytes = bytes;
+    const Shadow::Survey survey = shadow.survey(word, now, view);
+    if (survey.rival_count == 0)
+      *survey.home = now;
+    else
+      settle(access, lane, word, now, survey);
+  });
+}
+
+// A write that repeats another thread's value changes nothing, so that other write goes on standing for both.
+void RaceCheck::settle(const Access& access, unsigned lane, uint64_t word, const Touch& now,
+                       const Shadow::Survey& survey) {
+  const Target& target = access.targets[lane];
+  const std::byte* const place = target.memory->host + word * Shadow::word_bytes;
+  const auto is_repeated = [&](const Touch* old) { return repeats_value(access, lane, word, now, *old); };
+  if (!block_.books.same_value_races && std::ranges::any_of(survey.rivals(), is_repeated))
+    return note_repeat(place, lane);
+
+  for (const Touch* const old : survey.rivals()) {
+    if (!now.writes && follows_repeat(place, lane)) continue;
+    const auto where = [&] { return block_.whereabouts(target.space, target.address); };
+    block_.books.report_race(block_.deed(lane, access.instruction), now, *old, std::cref(where),
+                             target.space == ir::Space::shared ? "shared" : "global");
+  }
+  *survey.home = now;
+}
+
+bool RaceCheck::repeats_value(const Access& access, unsigned lane, uint64_t word, const Touch& now,
+                              const Touch& old) const {
+  if (access.instruction.opcode != ir::Opcode::store || !old.writes) return false;
+  const Target& target = access.targets[lane];
+  // The write of a lower lane of this very instruction has not reached memory yet.
+  const unsigned other = old.thread % warp_size;
+  const bool is_pending = old.block == now.block && old.thread / warp_size == block_.context.warp && other < lane &&
+                          (access.lanes & bit(other)) && access.targets[other].address == target.address;
+  for (const unsigned n : Members(now.bytes & old.bytes)) {
+    const uint64_t at = word * Shadow::word_bytes + n, within = at - target.offset();
+    const std::byte present = is_pending ? stored_byte(*access.operation, other, within) : target.memory->host[at];
+    if (present != stored_byte(*access.operation, lane, within)) return false;
+  }
+  return true;
+}
+
+void RaceCheck::note_repeat(const std::byte* word, unsigned lane) {
+  if (repeats_.size() == most_repeated_words) repeats_.clear();
+  std::vector<Repeat>& repeats = repeats_[word];
+  const auto own = std::ranges::find(repeats, block_.context.warp, &Repeat::warp);
+  if (own == repeats.end())
+    repeats.push_back({block_.context.warp, bit(lane), order_.time()});
+  else
+    *own = {own->warp, (own->time == order_.time() ? own->lanes : 0) | bit(lane), order_.time()};
+}
+
+// A thread that has itself written the value, or follows one that has, reads it whoever else writes it.
+bool RaceCheck::follows_repeat(const std::byte* word, unsigned lane) const {
+  const auto found = repeats_.find(word);
+  return found != repeats_.end() && std::ranges::any_of(found->second, [&](const Repeat& repeat) {
+           const unsigned writer = repeat.lanes & bit(lane) ? lane : exec::lowest(repeat.lanes);
+           return order_.follows(
+               {.block = block_.number, .thread = repeat.warp * warp_size + writer, .time = repeat.time}, lane);
+         });
+}
+
+void RaceCheck::pass_signal(const Access& access, Mask lanes) {
+  const Target& target = access.targets[exec::lowest(lanes)];
+  const ir::Modifiers& modifiers = access.instruction.modifiers;
+  const bool is_shared = target.space == ir::Space::shared, is_store = access.instruction.opcode == ir::Opcode::store;
+  Signals& signals = is_shared ? static_cast<SharedMemory*>(target.memory)->signals : block_.books.signals;
+
+  // An update carries on what the writes before it have released; a store ends it.
+  auto found = signals.find(target.address);
+  if (found != signals.end() && (is_store || order_.is_history(found->second.last_writer))) {
+    signals.erase(found);
+    found = signals.end();
+  }
+  if (access.writes && (modifiers.ordering >= ir::Ordering::release || order_.has_fenced())) {
+    found = signals.try_emplace(target.address).first;
+    order_.write(found->second, lanes, modifiers.ordering, modifiers.scope);
+  }
+  if (found != signals.end() && !is_store) order_.read(found->second, lanes, modifiers.ordering, modifiers.scope);
+}
+
+void RaceCheck::pass_mbarrier(const Access& access, Mask lanes) {
+  const Target& target = access.targets[exec::lowest(lanes)];
+  if (target.space != ir::Space::shared) return;
+  Mbarrier& mbarrier = static_cast<SharedMemory*>(target.memory)->mbarriers[target.address];
+  uint64_t state = 0;
+  std::memcpy(&state, target.memory->host + target.offset(), sizeof state);
+  const uint64_t phase = state & ir::mbarrier::phase_bit;
+  if (std::exchange(mbarrier.phase, phase) != phase) mbarrier.completed = mbarrier.arrivals;
+
+  // Programs rely on an mbarrier across their cluster, whatever scope they name.
+  if (!access.writes) {
+    if (mbarrier.completed.last_writer)
+      order_.read(mbarrier.completed, lanes, ir::Ordering::acquire, ir::Scope::cluster);
+    return;
+  }
+  order_.write(mbarrier.arrivals, lanes, ir::Ordering::release, ir::Scope::cluster);
+  // So many lanes may complete two phases at once, which would leave no trace.
+  const uint64_t expected = (state & ir::mbarrier::expected_mask) >> ir::mbarrier::expected_shift;
+  if (uint64_t(std::popcount(lanes)) > expected) mbarrier.completed = mbarrier.arrivals;
+}
+
+} // namespace stuntgpu::check

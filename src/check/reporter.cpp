@@ -1,0 +1,60 @@
+#include "check/reporter.h"
+
+#include "observe/json.h"
+#include "support/message.h"
+
+#include <algorithm>
+#include <unistd.h>
+#include <utility>
+
+namespace stuntgpu::check {
+
+Reporter::Entry& Reporter::entry_for(const Problem& problem, Story story) {
+  observe::Finding finding{.kind = problem.kind,
+                           .text = std::move(story.headline),
+                           .pid = getpid(),
+                           .problem = problem.name,
+                           .scenes = std::move(story.culprits),
+                           .cure = std::move(story.cure)};
+  for (const observe::Scene& scene : finding.scenes)
+    finding.places.push_back(scene.frames.empty() ? observe::Frame{.file = "an unknown place"} : scene.frames.front());
+  std::ranges::move(story.background, std::back_inserter(finding.scenes));
+  due_ = std::chrono::steady_clock::now() + std::chrono::seconds(2);
+  const bool is_hidden = suppressions_.hide(finding);
+  // Code that is suppressed for one kernel or caller may still be reported for another.
+  const std::string key = finding.key() + (is_hidden ? "\nhidden" : "");
+  return by_key_.try_emplace(key, Entry{std::move(finding), is_hidden}).first->second;
+}
+
+// A read that comes too early finds memory unwritten, but the race is the thing to mend.
+bool Reporter::is_explained_by_race(const observe::Finding& finding) const {
+  return finding.problem == problems::uninitialised.name && std::ranges::any_of(changed_, [&](const Entry* entry) {
+           return entry->finding.problem == problems::data_race.name &&
+                  std::ranges::count(entry->finding.places, finding.places[0].place(), &observe::Frame::place) > 0;
+         });
+}
+
+void Reporter::flush() {
+  const std::lock_guard lock(mutex_);
+  for (Entry* const entry : changed_) {
+    observe::Finding& finding = entry->finding;
+    if (!entry->is_hidden && !is_explained_by_race(finding)) {
+      if (!std::exchange(entry->is_printed, true)) {
+        print_log_line(to_text(finding));
+        finding.shown_on = observe::identity_of_stderr();
+      }
+      notes_.add(observe::Notes::Topic::findings, to_note(finding));
+    }
+    finding.count = 0;
+  }
+  changed_.clear();
+}
+
+void Reporter::flush_if_overdue() {
+  std::unique_lock lock(mutex_);
+  const bool is_overdue = !std::ranges::all_of(changed_, &Entry::is_printed) && std::chrono::steady_clock::now() > due_;
+  lock.unlock();
+  if (is_overdue) flush();
+}
+
+} // namespace stuntgpu::check

@@ -1,0 +1,114 @@
+// The accesses that each word of memory remembers, for finding races.
+//
+// Three are enough for a write and the two reads that lie farthest apart: where threads are ordered by nested barriers,
+// a write that follows those two follows all the others. Beyond that an access may be forgotten, which can hide a race
+// but never invents one.
+#pragma once
+
+#include "check/zeroed_array.h"
+#include "ir/instruction.h"
+
+#include <algorithm>
+#include <array>
+#include <span>
+
+namespace stuntgpu::check {
+
+// One thread's access to some bytes of one word.
+struct [[gnu::packed]] Touch {
+  static constexpr unsigned block_bits = 36, thread_bits = 10, location_bits = 18, time_bits = 24;
+
+  uint64_t block : block_bits; // numbered through all launches and copies, from 1
+  uint64_t thread : thread_bits;
+  uint64_t location : location_bits;
+  uint32_t time : time_bits; // on its block's clock
+  uint32_t bytes : 4;        // none if the place is vacant
+  uint32_t writes : 1;
+  uint32_t is_strong : 1; // atomic or volatile
+  uint32_t scope : 2;
+
+  uint64_t thread_index() const { return uint64_t{block} << thread_bits | thread; }
+};
+static_assert(sizeof(Touch) == 12);
+
+// How a new access stands to an old one.
+template <class T>
+concept View = requires(const T view, const Touch& old) {
+  view.is_stale(old);       // the old one means nothing now
+  view.follows(old);        // it happened before
+  view.is_history(old);     // and in an earlier launch or copy
+  view.is_atomic_with(old); // both are strong, and each is in the other's scope
+};
+
+class Shadow {
+public:
+  static constexpr unsigned word_bytes = 4, depth = 3, most_reads = 2;
+
+  Shadow() = default;
+  explicit Shadow(uint64_t bytes) : words_(bytes / word_bytes + 2), touches_(depth * words_) {}
+
+  explicit operator bool() const { return bool(touches_); }
+
+  struct Survey {
+    Touch* home; // where to keep the new access
+    unsigned rival_count = 0;
+    std::array<const Touch*, depth> found;
+
+    std::span<const Touch* const> rivals() const { return {found.data(), rival_count}; }
+  };
+
+  // Finds the accesses that `now` races with, and drops those that it makes needless.
+  Survey survey(uint64_t word, const Touch& now, const View auto& view) {
+    Survey survey;
+    survey.home = nullptr;
+    Touch* nearest = nullptr;
+    unsigned reads = 0;
+    for (Touch* old = &touches_[word]; old < &touches_[depth * words_]; old += words_) {
+      // The deeper places lie on pages of their own, which stay untouched for as long as they can.
+      if (old->block == 0) {
+        if (!survey.home && (now.writes || reads < most_reads)) survey.home = old;
+        break;
+      }
+      if (!old->bytes || view.is_stale(*old) || supersedes(now, *old, view, survey)) {
+        old->bytes = 0;
+        if (!survey.home) survey.home = old;
+        continue;
+      }
+      reads += !old->writes;
+      if (!nearest || worth_beside(now, *old) <= worth_beside(now, *nearest)) nearest = old;
+    }
+    if (!survey.home) survey.home = nearest;
+    return survey;
+  }
+
+  // Calls `visit` with each word of a span, and the span's bytes within it.
+  template <class Visit>
+  static void for_each_word(uint64_t offset, uint64_t bytes, Visit visit) {
+    for (const uint64_t end = offset + bytes; offset < end;) {
+      const unsigned first = offset % word_bytes,
+                     count = unsigned(std::min<uint64_t>(word_bytes - first, end - offset));
+      visit(offset / word_bytes, ((1U << count) - 1) << first);
+      offset += count;
+    }
+  }
+
+private:
+  static uint64_t worth_beside(const Touch& now, const Touch& old) {
+    return uint64_t{old.writes} << 63 | (now.thread_index() ^ old.thread_index());
+  }
+
+  static bool supersedes(const Touch& now, const Touch& old, const View auto& view, Survey& survey) {
+    if (!(old.bytes & now.bytes)) return view.is_history(old);
+    const bool covers = !(old.bytes & ~now.bytes), conflicts = old.writes || now.writes;
+    // A strong write that a thread has seen precedes what that thread does next, fence or no fence.
+    if (conflicts && now.is_strong && old.is_strong && view.is_atomic_with(old)) return covers && old.writes;
+    if (view.follows(old)) return covers && now.writes >= old.writes && now.is_strong <= old.is_strong;
+    if (conflicts) survey.found[survey.rival_count++] = &old;
+    return false;
+  }
+
+  uint64_t words_ = 0;
+  ZeroedArray<Touch> touches_;
+};
+
+} // namespace stuntgpu::check

@@ -1,0 +1,81 @@
+#include "check/suppressions.h"
+
+#include "support/place.h"
+#include "support/text.h"
+
+#include <algorithm>
+#include <cstring>
+#include <fmt/core.h>
+#include <fnmatch.h>
+#include <fstream>
+
+namespace stuntgpu::check {
+namespace {
+
+constexpr size_t largest_file = 1 << 20;
+
+Error wrong_suppression(const std::string& text) { return Error(Status::invalid_value, text); }
+
+std::string trimmed(std::string text) {
+  constexpr std::string_view blanks = " \t\r";
+  return text.erase(text.find_last_not_of(blanks) + 1).erase(0, text.find_first_not_of(blanks));
+}
+
+std::string read_text(const std::filesystem::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  std::string text(largest_file + 1, '\0');
+  text.resize(file.read(text.data(), std::streamsize(text.size())).gcount());
+  if (!file.eof() && text.empty())
+    throw wrong_suppression(fmt::format("cannot read {}: {}", path.string(), std::strerror(errno)));
+  if (text.size() > largest_file) throw wrong_suppression(path.string() + " is larger than 1 MiB");
+  if (text.find('\0') != std::string::npos)
+    throw wrong_suppression(path.string() + " is not UTF-8 text; if it is UTF-16, save it as UTF-8");
+  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+  return text.starts_with(byte_order_mark) ? text.substr(byte_order_mark.size()) : text;
+}
+
+// A pattern matches anywhere in a text, except that a line's number must be whole.
+std::string glob_for(std::string_view pattern) {
+  std::string glob = "*";
+  for (const char letter : pattern) glob += letter == '*' ? std::string{letter} : std::string{'\\', letter};
+  const size_t colon = pattern.find_last_not_of("0123456789");
+  const bool ends_in_line = colon < pattern.size() - 1 && pattern[colon] == ':';
+  return ends_in_line ? glob : glob + '*';
+}
+
+} // namespace
+
+Suppressions::Suppressions(const std::filesystem::path& file) {
+  if (file.empty()) return;
+  const std::string text = read_text(file);
+  for (size_t start = 0, number = 1; start < text.size(); ++number) {
+    const size_t end = std::min(text.find_first_of("\r\n", start), text.size());
+    at_place(fmt::format("{}:{}", file.string(), number), [&] { add(text.substr(start, end - start)); });
+    start = end + (text.compare(end, 2, "\r\n") == 0 ? 2 : 1);
+  }
+}
+
+void Suppressions::add(std::string line) {
+  line = trimmed(line);
+  if (line.empty() || line.starts_with('#')) return;
+  const size_t colon = line.find(':');
+  const std::string kind = to_lower(trimmed(line.substr(0, colon))), pattern = trimmed(line.substr(colon + 1));
+  if (colon == std::string::npos || pattern.empty())
+    throw wrong_suppression("expected KIND:PATTERN, such as race:my_kernel or init:sum.cu:42");
+  const std::vector<std::string> kinds{"memory", "init", "race", "sync", "leak", "all"};
+  if (std::ranges::find(kinds, kind) == kinds.end()) throw wrong_suppression(unknown_name("kind", kind, kinds));
+  rules_.push_back({kind, glob_for(pattern)});
+}
+
+bool Suppressions::hide(const observe::Finding& finding) const {
+  return std::ranges::any_of(rules_, [&](const Rule& rule) {
+    const auto matches = [&](const std::string& text) { return fnmatch(rule.glob.c_str(), text.c_str(), 0) == 0; };
+    const auto names = [&](const observe::Frame& frame) { return matches(frame.place()) || matches(frame.function); };
+    return (rule.kind == finding.kind || rule.kind == "all") &&
+           std::ranges::any_of(finding.scenes, [&](const observe::Scene& scene) {
+             return matches(scene.kernel) || std::ranges::any_of(scene.frames, names);
+           });
+  });
+}
+
+} // namespace stuntgpu::check

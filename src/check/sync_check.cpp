@@ -1,0 +1,86 @@
+#include "check/sync_check.h"
+
+#include <fmt/core.h>
+#include <utility>
+
+namespace stuntgpu::check {
+
+// For a terminator, the place of the instruction before it.
+Deed SyncCheck::deed_at(const Stand& stand) const {
+  uint32_t position = stand.position;
+  while (position > 0 && !block_.launch.code.steps[position].instruction) --position;
+  const ir::Instruction* const instruction = block_.launch.code.steps[position].instruction;
+  return {block_.actor, block_.number, stand.thread, instruction ? instruction->location : 0};
+}
+
+void SyncCheck::collective(const exec::Operation& operation) {
+  for (const unsigned lane : Members(operation.lanes)) {
+    const Mask members = operation.argument<Mask>(0)[lane];
+    if (members & bit(lane)) continue;
+    const Deed deed = block_.deed(lane, operation.instruction);
+    block_.books.reporter.add(problems::bad_mask, deed.place(), 0, [&] {
+      return Story{"a lane is missing from the mask of its own warp operation",
+                   {scene_of(deed, fmt::format("mask {:#010x} given in lane {}", members, lane))},
+                   {},
+                   "name every lane that makes the call, or keep the others from making it"};
+    });
+  }
+}
+
+void SyncCheck::exited(const exec::Step& branch, Mask lanes) {
+  const auto position = uint32_t(&branch - block_.launch.code.steps.data());
+  if (std::ranges::find(exits_, position, &Stand::position) == exits_.end())
+    exits_.push_back({position, block_.thread_of(exec::lowest(lanes))});
+}
+
+void SyncCheck::report_divergence(const Stand& waiting, const Stand& other, std::string_view what_other_does) {
+  const Deed first = deed_at(waiting), second = deed_at(other);
+  block_.books.reporter.add(problems::divergent_barrier, first.place(), second.place(), [&] {
+    return Story{"part of a block skips a barrier",
+                 {scene_of(first, "the barrier is reached"), scene_of(second, what_other_does)},
+                 {},
+                 "move the barrier out of the condition, or make the condition the same in all threads of the block"};
+  });
+}
+
+void SyncCheck::arrived(const exec::Barriers::Arrival& arrival, const exec::Warp& warp) {
+  // A barrier with a count is for some warps only, and each of them may come to it by its own way.
+  std::optional<Stand> first_of_warp;
+  std::optional<Stand>& first = arrival.threads ? first_of_warp : first_arrivals_[arrival.id];
+  for (const exec::Group& group : warp.groups()) {
+    if (!block_.launch.code.steps[group.position].instruction->modifiers.aligned) continue;
+    const Stand stand{group.position, block_.thread_of(exec::lowest(group.lanes))};
+    if (!first)
+      first = stand;
+    else if (deed_at(stand).location != deed_at(*first).location)
+      report_divergence(*first, stand, "meanwhile another barrier is reached");
+  }
+}
+
+// A thread that returns early is not waited for. One that goes on with the code behind the barrier has skipped it.
+void SyncCheck::opened(const exec::Barriers::Release& release) {
+  const std::optional<Stand> first = std::exchange(first_arrivals_[release.id], std::nullopt);
+  if (!first) return;
+  for (const Stand& exit : std::exchange(exits_, {}))
+    if (block_.launch.leads_to(first->position, exit.position) &&
+        !block_.launch.leads_to(exit.position, first->position))
+      report_divergence(*first, exit, "meanwhile the code behind it is run");
+}
+
+void SyncCheck::deadlocked(std::span<const exec::Warp> warps) {
+  std::vector<Stand> stands;
+  for (const unsigned warp : Members(block_.context.alive))
+    for (const exec::Group& group : warps[warp].groups())
+      if (std::ranges::find(stands, group.position, &Stand::position) == stands.end())
+        stands.push_back({group.position, warp * warp_size + exec::lowest(group.lanes)});
+  block_.books.reporter.add(problems::deadlock, deed_at(stands.front()).place(), deed_at(stands.back()).place(), [&] {
+    Story story{.headline = "deadlock: all threads of a block wait, and none can go on",
+                .cure =
+                    "see that each barrier gets the count that it expects, and that all lanes in a mask make the call"};
+    for (const Stand& stand : stands)
+      (story.culprits.size() < 2 ? story.culprits : story.background).push_back(scene_of(deed_at(stand), "a wait"));
+    return story;
+  });
+}
+
+} // namespace stuntgpu::check

@@ -1,0 +1,63 @@
+// Tells the observers what the device does, and keeps the order that the program has asked for.
+//
+// That order is not the one in which work happens to run. Two launches are ordered only by a stream, an event, an edge
+// of a graph, or the host having waited for one before it enqueued the other. The host's threads count as one, since
+// their own locks cannot be seen from here.
+#pragma once
+
+#include "observe/observer.h"
+
+namespace stuntgpu::device {
+
+// The place of one piece of work in that order.
+struct Moment {
+  observe::StreamName stream;
+  observe::HostCallPtr call;
+  bool is_awaited = false; // by the call that has enqueued it
+  // What it follows, and once it has begun, itself.
+  observe::Clock clock;
+  std::vector<std::shared_ptr<const Moment>> after; // not yet in `clock`
+
+  // All of `after` must have finished.
+  void resolve();
+};
+
+// Safe to use from any thread.
+class Observation {
+public:
+  Observation(std::vector<observe::Observer*> observers, bool keeps_stacks)
+      : observers_(std::move(observers)), keeps_stacks_(keeps_stacks) {}
+
+  // If not, there are no moments.
+  bool is_on() const { return !observers_.empty(); }
+  const std::vector<observe::Observer*>& observers() const { return observers_; }
+
+  template <class Event, class... Arguments>
+  void tell(Event event, const Arguments&... arguments) const {
+    for (observe::Observer* const observer : observers_) (observer->*event)(arguments...);
+  }
+
+  std::shared_ptr<Moment> enqueue(observe::StreamName stream);
+  // Once for each of those, as it finishes.
+  void retire();
+
+  observe::ActivityPtr begin(Moment& moment);
+  void end(Moment& moment, const observe::ActivityPtr& activity) const;
+  // For a wait whose cause cannot be seen.
+  void follow_everything(Moment& moment);
+
+  // These take a moment that has finished.
+  void teach_host(const Moment& moment);
+  bool host_knows(const Moment& moment) const;
+
+private:
+  const std::vector<observe::Observer*> observers_;
+  const bool keeps_stacks_;
+
+  mutable std::mutex mutex_;
+  observe::Clock host_, everything_;
+  std::vector<uint32_t> timelines_; // the count of each
+  uint64_t unfinished_ = 0;
+};
+
+} // namespace stuntgpu::device

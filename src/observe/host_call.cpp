@@ -1,0 +1,83 @@
+#include "observe/host_call.h"
+
+#include "support/message.h"
+
+#include <algorithm>
+#include <backtrace.h>
+#include <dlfcn.h>
+#include <execinfo.h>
+#include <fmt/core.h>
+
+namespace stuntgpu::observe {
+namespace {
+
+constexpr int deepest_stack = 48;
+
+constinit thread_local std::string_view current_name;
+
+void ignore_problem(void*, const char*, int) {}
+
+// Gives the frames of inlined calls too.
+std::vector<Frame> frames_at(uintptr_t address, const Dl_info& object) {
+  static backtrace_state* const state = backtrace_create_state(nullptr, 1, ignore_problem, nullptr);
+  std::vector<Frame> frames;
+  const auto add_line = [](void* found, uintptr_t, const char* file, int line, const char* function) {
+    if (file)
+      static_cast<decltype(frames)*>(found)->push_back({demangle(function ? function : ""), file, uint32_t(line)});
+    return 0;
+  };
+  backtrace_pcinfo(state, address, add_line, ignore_problem, &frames);
+  if (!frames.empty()) return frames;
+
+  Frame frame{.file =
+                  fmt::format("{}+{:#x}", object.dli_fname, address - reinterpret_cast<uintptr_t>(object.dli_fbase))};
+  const auto add_name = [](void* named, uintptr_t, const char* symbol, uintptr_t, uintptr_t) {
+    if (symbol) static_cast<Frame*>(named)->function = demangle(symbol);
+  };
+  backtrace_syminfo(state, address, add_name, ignore_problem, &frame);
+  return {frame};
+}
+
+// What nvcc puts between `kernel<<<...>>>()` and the runtime, and the runtime's own C++ wrappers.
+bool is_glue(const Frame& frame) {
+  const auto has = [](const std::string& text, std::string_view part) { return text.find(part) != std::string::npos; };
+  return has(frame.function, "__device_stub_") || has(frame.file, ".stub.c") || has(frame.file, "/cuda_runtime.h") ||
+         has(frame.function, "cudaError cuda") || has(frame.function, "cudaLaunchKernel");
+}
+
+} // namespace
+
+std::vector<Frame> HostCall::frames() const {
+  Dl_info ours{};
+  dladdr(reinterpret_cast<void*>(&set_current_call), &ours);
+  std::vector<Frame> frames;
+  for (const uintptr_t return_address : stack) {
+    Dl_info object{};
+    if (!dladdr(reinterpret_cast<void*>(return_address), &object) || object.dli_fbase == ours.dli_fbase) continue;
+    for (Frame& frame : frames_at(return_address - 1, object)) {
+      if (is_glue(frame)) {
+        frames.clear();
+        continue;
+      }
+      frames.push_back(std::move(frame));
+      if (frames.back().function == "main") return frames;
+    }
+  }
+  return frames;
+}
+
+uint64_t HostCall::hash() const {
+  return std::hash<std::string_view>()({reinterpret_cast<const char*>(stack.data()), stack.size() * sizeof(uintptr_t)});
+}
+
+void set_current_call(std::string_view name) { current_name = name; }
+
+HostCallPtr current_call() {
+  if (current_name.empty()) return nullptr;
+  void* addresses[deepest_stack];
+  std::vector<uintptr_t> stack(backtrace(addresses, deepest_stack));
+  for (size_t n = 0; n < stack.size(); ++n) stack[n] = reinterpret_cast<uintptr_t>(addresses[n]);
+  return std::make_shared<HostCall>(HostCall{current_name, std::move(stack)});
+}
+
+} // namespace stuntgpu::observe

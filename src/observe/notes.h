@@ -1,0 +1,35 @@
+// What observers leave for the files of a run. Notes are written at once, so that they survive a crash.
+#pragma once
+
+#include <array>
+#include <filesystem>
+#include <mutex>
+#include <string>
+
+namespace stuntgpu::observe {
+
+// Safe to use from any thread, and from all the processes that share the folder.
+class Notes {
+public:
+  enum class Topic { findings, coverage, trace };
+
+  // With no folder they are kept in memory.
+  explicit Notes(std::filesystem::path folder) : folder_(std::move(folder)) {}
+
+  // `lines` ends in a newline, and stays in one piece.
+  void add(Topic topic, std::string_view lines);
+  // All whole lines.
+  std::string read(Topic topic) const;
+
+  static bool is_notes_file(const std::filesystem::path& file) { return file.extension() == ".notes"; }
+
+private:
+  std::filesystem::path file_for(Topic topic) const;
+
+  const std::filesystem::path folder_;
+  mutable std::mutex mutex_;
+  std::array<std::string, 3> kept_;
+  std::once_flag complained_;
+};
+
+} // namespace stuntgpu::observe

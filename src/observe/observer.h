@@ -1,0 +1,91 @@
+// How checks, coverage and traces see the device: its memory, its work, and the order that the program has asked for.
+#pragma once
+
+#include "exec/launch.h"
+#include "exec/observer.h"
+#include "observe/clock.h"
+#include "observe/host_call.h"
+
+namespace stuntgpu::observe {
+
+// A clock's indices from here on are timelines: chains of work in which each piece follows the last.
+constexpr uint64_t first_timeline = uint64_t{1} << 60;
+
+struct Tick {
+  uint64_t timeline = 0;
+  uint32_t count = 0;
+
+  bool is_before(const Clock& clock) const { return clock.at(timeline) >= count; }
+};
+
+struct StreamName {
+  int device = 0;
+  uint64_t handle = 0; // 0 for the legacy stream
+};
+std::string to_string(StreamName stream);
+
+// One launch, copy, memset or other piece of work, as it runs.
+struct Activity {
+  StreamName stream;
+  HostCallPtr call; // that enqueued it or its graph
+  Clock before;     // the work that it is sure to follow
+  Tick tick;
+  bool is_alone = false; // the host waits for it, and there is no other work
+  Clock learned;         // observers add what it has come to follow while running
+};
+using ActivityPtr = std::shared_ptr<Activity>;
+
+// One side of a copy or memset.
+struct Rows {
+  uint64_t address = 0; // 0 for the program's pageable memory
+  const std::byte* host = nullptr;
+  uint64_t pitch = 0, slice_pitch = 0;
+};
+
+struct Transfer {
+  Rows to;
+  std::optional<Rows> from; // none for a memset
+  uint64_t row_bytes = 0, rows = 1, slices = 1;
+  uint32_t fill = 0; // the four bytes that a memset repeats
+};
+
+// What memory is for, which tells who else may write it.
+enum class Use {
+  internal, // variables, arrays and the runtime's own
+  blank,    // the program's, and only the device can write it
+  open,     // the program's, and the host or another process can write it too
+  heap,     // from malloc in a kernel
+};
+
+// Events come from any thread.
+class Observer {
+public:
+  virtual ~Observer() = default;
+
+  // Memory exists between these two. `name` is a variable's.
+  virtual void created(const memory::Allocation&, Use, std::string_view /*name*/) {}
+  virtual void destroyed(uint64_t /*address*/) {}
+  // It is the program's between these two.
+  virtual void allocated(uint64_t /*address*/, Use) {}
+  virtual void freed(uint64_t /*address*/) {}
+  // It may be used only behind an activity, which is null until that has run; and only before another.
+  virtual void valid_after(uint64_t /*address*/, const ActivityPtr&) {}
+  virtual void valid_before(uint64_t /*address*/, const ActivityPtr&) {}
+  // These bytes are written in a way that no other event shows.
+  virtual void exposed(uint64_t /*address*/, uint64_t /*bytes*/) {}
+
+  // One of these three comes as an activity starts, and `ended` as it ends.
+  virtual std::shared_ptr<exec::LaunchObserver> launching(const ActivityPtr&, const exec::Launch&) { return nullptr; }
+  virtual void transferring(const ActivityPtr&, const Transfer&) {}
+  virtual void calling_host(const ActivityPtr&) {}
+  virtual void ended(const ActivityPtr&) {}
+  // All work so far is sure to precede all that is to come.
+  virtual void settled() {}
+
+  // If it wants them, it is shown every kernel that has line information, launched or not.
+  virtual bool wants_all_kernels() const { return false; }
+  virtual void loaded(const ir::Kernel&) {}
+  virtual void exiting() {}
+};
+
+} // namespace stuntgpu::observe

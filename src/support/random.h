@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <initializer_list>
+#include <span>
+
+namespace stuntgpu {
+
+// SplitMix64. Unlike the standard library's distributions, it gives the same choices with every compiler.
+class Random {
+public:
+  // Each list of keys has a sequence of its own.
+  Random(std::initializer_list<uint64_t> keys) {
+    for (const uint64_t key : keys) state_ = next() ^ key;
+  }
+
+  uint64_t next() {
+    uint64_t bits = state_ += 0x9e3779b97f4a7c15;
+    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
+    bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
+    return bits ^ bits >> 31;
+  }
+  uint64_t below(uint64_t limit) { return next() % limit; }
+  bool one_in(uint64_t count) { return below(count) == 0; }
+
+  void fill(std::span<std::byte> bytes) {
+    for (; bytes.size() >= sizeof(uint64_t); bytes = bytes.subspan(sizeof(uint64_t))) {
+      const uint64_t bits = next();
+      std::memcpy(bytes.data(), &bits, sizeof bits);
+    }
+    for (std::byte& byte : bytes) byte = std::byte(next());
+  }
+
+private:
+  uint64_t state_ = 0;
+};
+
+} // namespace stuntgpu
