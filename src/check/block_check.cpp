@@ -43,8 +43,7 @@ void BlockCheck::access(const exec::Operation& operation) {
   Access access{instruction, &operation, uint64_t{size_of(instruction.type)} * instruction.elements(),
                 instruction.opcode != ir::Opcode::load};
   const std::lock_guard lock(block_.books.mutex);
-  for (const unsigned lane : Members(instruction.modifiers.space == ir::Space::param ? 0 : operation.lanes))
-    bounds_.locate(access, lane, exec::address_of(operation, lane), access.bytes);
+  if (instruction.modifiers.space != ir::Space::param) bounds_.locate_all(access, operation);
   if (race_ && access.lanes) race_->access(access);
   if (init_) init_->access(access, operation.lanes);
 }

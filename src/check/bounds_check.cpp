@@ -63,6 +63,33 @@ void BoundsCheck::locate(Access& access, unsigned lane, uint64_t address, uint64
     report(problems::out_of_bounds, access, lane, address);
 }
 
+// Lanes mostly lie between two others in one allocation or variable, and then need no search of their own.
+void BoundsCheck::locate_all(Access& access, const exec::Operation& operation) {
+  const exec::Lanes<uint64_t> addresses = exec::addresses_of(operation);
+  const unsigned first = exec::lowest(operation.lanes);
+  locate(access, first, addresses[first], access.bytes);
+  const Target model = access.targets[first];
+  const auto [start, size] = access.lanes && model.memory ? extent_around(model) : std::pair<uint64_t, uint64_t>{};
+  for (const unsigned lane : Members(operation.lanes & ~bit(first))) {
+    const uint64_t address = model.address + (addresses[lane] - addresses[first]);
+    if (address - start < size && address - start + access.bytes <= size && (address & (access.bytes - 1)) == 0) {
+      access.targets[lane] = {model.space, address, model.memory};
+      access.lanes |= bit(lane);
+    } else {
+      locate(access, lane, addresses[lane], access.bytes);
+    }
+  }
+}
+
+std::pair<uint64_t, uint64_t> BoundsCheck::extent_around(const Target& target) const {
+  if (target.space == Space::global) return {target.memory->address, target.memory->size};
+  const uint64_t dynamic = ir::first_shared_address + block_.kernel.shared_bytes;
+  if (target.address >= dynamic) return {dynamic, target.memory->size - dynamic};
+  for (const ir::Extent& variable : block_.kernel.shared_variables)
+    if (target.address - variable.address < variable.size) return {variable.address, variable.size};
+  return {};
+}
+
 void BoundsCheck::report(const Problem& given, const Access& access, unsigned lane, uint64_t address) {
   last_ = nullptr;
   if (!block_.books.checks.memory) return;

@@ -11,6 +11,7 @@ public:
 
   // Adds the lane to the access if it is in bounds. The caller holds the books' lock.
   void locate(Access& access, unsigned lane, uint64_t address, uint64_t alignment);
+  void locate_all(Access& access, const exec::Operation& operation);
   void begin(const ir::Instruction& instruction, unsigned first_lane) {
     last_ = &instruction;
     last_lane_ = first_lane;
@@ -21,6 +22,8 @@ public:
 private:
   bool locate_global(Access& access, unsigned lane, Target& target);
   bool locate_shared(Target& target, uint64_t bytes) const;
+  // The start and size of the allocation or variable.
+  std::pair<uint64_t, uint64_t> extent_around(const Target& target) const;
   bool is_in_local(uint64_t address, uint64_t bytes) const;
   void report(const Problem& problem, const Access& access, unsigned lane, uint64_t address);
 

@@ -144,7 +144,7 @@ uint64_t InitCheck::written_bytes(const Target& target, unsigned lane, unsigned 
 }
 
 // The read that first found the bytes unwritten: this one, unless they have been carried here.
-InitCheck::ReadPtr InitCheck::origin_of(const Access& access, Mask blank) const {
+[[gnu::noinline]] InitCheck::ReadPtr InitCheck::origin_of(const Access& access, Mask blank) const {
   const unsigned first = exec::lowest(blank);
   for (unsigned n = 0; n < access.bytes && !stored_.empty(); ++n)
     if (const auto found = stored_.find(key_of(access.targets[first], first, n)); found != stored_.end())
@@ -155,7 +155,7 @@ InitCheck::ReadPtr InitCheck::origin_of(const Access& access, Mask blank) const 
   return std::make_shared<Read>(read);
 }
 
-void InitCheck::load(const Access& access, Mask lanes) {
+[[gnu::flatten]] void InitCheck::load(const Access& access, Mask lanes) {
   const auto bytes = unsigned(access.bytes);
   exec::Lanes<uint64_t> written;
   Mask blank = 0;
@@ -231,7 +231,7 @@ void InitCheck::span(const Access& access) {
     use({access.lanes, 0, origin_of(access, access.lanes)}, access.lanes, access.instruction.location, "is printed");
 }
 
-void InitCheck::use(const Stain& stain, Mask lanes, uint32_t location, std::string_view how) {
+[[gnu::noinline]] void InitCheck::use(const Stain& stain, Mask lanes, uint32_t location, std::string_view how) {
   if (!(stain.lanes & lanes)) return;
   const Read& read = *stain.read;
   for (const unsigned lane : Members(stain.lanes & lanes)) {

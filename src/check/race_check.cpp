@@ -74,18 +74,18 @@ void RaceCheck::access(const Access& access) {
   const bool is_reduction =
       !access.operation && access.writes && instruction.modifiers.atomic != ir::Atomic::exchange &&
       (instruction.opcode == ir::Opcode::bulk_copy || instruction.opcode == ir::Opcode::tensor_copy);
-  const bool is_strong_in[] = {is_reduction || block_.launch.is_strong(instruction, ir::Space::global),
-                               is_reduction || block_.launch.is_strong(instruction, ir::Space::shared)};
-  Touch now = block_.touch(0, instruction, access.writes);
-  now.time = order_.time();
-  now.scope = unsigned(instruction.modifiers.scope);
   Mask strong = 0;
-  for (const unsigned lane : Members(access.lanes)) {
-    if (!access.targets[lane].memory) continue;
-    now.thread = block_.thread_of(lane);
-    now.is_strong = is_strong_in[access.targets[lane].space == ir::Space::shared];
-    strong |= Mask{now.is_strong} << lane;
-    touch(access, lane, now);
+  for (const ir::Space space : {ir::Space::global, ir::Space::shared}) {
+    Mask lanes = 0;
+    for (const unsigned lane : Members(access.lanes)) lanes |= access.targets[lane].space == space ? bit(lane) : 0;
+    if (!lanes) continue;
+    Touch model = block_.touch(0, instruction, access.writes);
+    model.thread = 0;
+    model.time = order_.time();
+    model.scope = unsigned(instruction.modifiers.scope);
+    model.is_strong = is_reduction || block_.launch.is_strong(instruction, space);
+    if (model.is_strong) strong |= lanes;
+    touch(access, lanes, model);
   }
   if (instruction.modifiers.ordering == ir::Ordering::weak) return;
   for (Mask left = strong; left;) {
@@ -98,23 +98,25 @@ void RaceCheck::access(const Access& access) {
   }
 }
 
-void RaceCheck::touch(const Access& access, unsigned lane, Touch now) {
-  const Target& target = access.targets[lane];
-  Shadow& shadow = target.memory->shadow;
-  if (!shadow) shadow = Shadow(target.memory->size);
-  const LaneView view(*this, target, lane, now);
-  Shadow::for_each_word(target.offset(), access.bytes, [&](uint64_t word, unsigned bytes) {
-    now.bytes = bytes;
-    const Shadow::Survey survey = shadow.survey(word, now, view);
-    if (survey.rival_count == 0)
-      *survey.home = now;
-    else
-      settle(access, lane, word, now, survey);
-  });
+[[gnu::flatten]] void RaceCheck::touch(const Access& access, Mask lanes, const Touch& model) {
+  for (const unsigned lane : Members(lanes)) {
+    const Target& target = access.targets[lane];
+    Shadow& shadow = target.memory->shadow;
+    if (!shadow) shadow = Shadow(target.memory->size);
+    const LaneView view(*this, target, lane, model);
+    Shadow::for_each_word(target.offset(), access.bytes, [&](uint64_t word, unsigned bytes) {
+      const Touch now = model.by(block_.thread_of(lane), bytes);
+      const Shadow::Survey survey = shadow.survey(word, now, view);
+      if (survey.rival_count == 0)
+        *survey.home = now;
+      else
+        settle(access, lane, word, now, survey);
+    });
+  }
 }
 
 // A write that repeats another thread's value changes nothing, so that other write goes on standing for both.
-void RaceCheck::settle(const Access& access, unsigned lane, uint64_t word, const Touch& now,
+[[gnu::noinline]] void RaceCheck::settle(const Access& access, unsigned lane, uint64_t word, Touch now,
                        const Shadow::Survey& survey) {
   const Target& target = access.targets[lane];
   const std::byte* const place = target.memory->host + word * Shadow::word_bytes;

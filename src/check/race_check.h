@@ -25,8 +25,8 @@ private:
     uint32_t time;
   };
 
-  void touch(const Access& access, unsigned lane, Touch now);
-  void settle(const Access& access, unsigned lane, uint64_t word, const Touch& now, const Shadow::Survey& survey);
+  void touch(const Access& access, Mask lanes, const Touch& model);
+  void settle(const Access& access, unsigned lane, uint64_t word, Touch now, const Shadow::Survey& survey);
   bool repeats_value(const Access& access, unsigned lane, uint64_t word, const Touch& now, const Touch& old) const;
   void note_repeat(const std::byte* word, unsigned lane);
   bool follows_repeat(const std::byte* word, unsigned lane) const;

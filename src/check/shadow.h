@@ -10,12 +10,14 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <span>
 
 namespace stuntgpu::check {
 
 // One thread's access to some bytes of one word.
-struct [[gnu::packed]] Touch {
+#pragma pack(push, 4)
+struct Touch {
   static constexpr unsigned block_bits = 36, thread_bits = 10, location_bits = 18, time_bits = 24;
 
   uint64_t block : block_bits; // numbered through all launches and copies, from 1
@@ -28,7 +30,18 @@ struct [[gnu::packed]] Touch {
   uint32_t scope : 2;
 
   uint64_t thread_index() const { return uint64_t{block} << thread_bits | thread; }
+
+  // For one whose thread and bytes are zero. Setting fields one by one makes the next read of the whole wait.
+  Touch by(unsigned by_thread, unsigned on_bytes) const {
+    struct Words {
+      uint64_t who;
+      uint32_t how;
+    };
+    const auto words = std::bit_cast<Words>(*this);
+    return std::bit_cast<Touch>(Words{words.who | uint64_t{by_thread} << block_bits, words.how | on_bytes << time_bits});
+  }
 };
+#pragma pack(pop)
 static_assert(sizeof(Touch) == 12);
 
 // How a new access stands to an old one.
@@ -84,6 +97,7 @@ public:
   // Calls `visit` with each word of a span, and the span's bytes within it.
   template <class Visit>
   static void for_each_word(uint64_t offset, uint64_t bytes, Visit visit) {
+    if (bytes == word_bytes && offset % word_bytes == 0) return visit(offset / word_bytes, (1U << word_bytes) - 1);
     for (const uint64_t end = offset + bytes; offset < end;) {
       const unsigned first = offset % word_bytes,
                      count = unsigned(std::min<uint64_t>(word_bytes - first, end - offset));

@@ -64,7 +64,7 @@ private:
     });
   }
 
-  void find_races(Region& region, uint64_t offset, uint64_t bytes, Touch touch, const std::byte* source) {
+  void find_races(Region& region, uint64_t offset, uint64_t bytes, const Touch& model, const std::byte* source) {
     if (!region.shadow) region.shadow = Shadow(region.size);
     const auto keeps_value = [&](uint64_t word, unsigned mask) {
       for (const unsigned n : exec::Members(mask)) {
@@ -74,7 +74,7 @@ private:
       return true;
     };
     Shadow::for_each_word(offset, bytes, [&](uint64_t word, unsigned mask) {
-      touch.bytes = mask;
+      const Touch touch = model.by(0, mask);
       const Shadow::Survey survey = region.shadow.survey(word, touch, *this);
       for (const Touch* const rival : survey.rivals()) {
         if (touch.writes && rival->writes && !books_.same_value_races && keeps_value(word, mask & rival->bytes))

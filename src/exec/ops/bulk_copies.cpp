@@ -58,7 +58,7 @@ public:
     const std::vector<std::byte> box = load_box(map, rows);
     for_each_receiver(box.size(), [&](uint64_t start) {
       for (uint64_t offset = 0; offset < box.size(); offset += chunk_bytes)
-        std::memcpy(chunk_of_box(map, start, offset), &box[offset], chunk_bytes);
+        std::memcpy(chunk_of_box(map, start, offset, true), &box[offset], chunk_bytes);
     });
   }
 
@@ -116,9 +116,9 @@ private:
     return map;
   }
 
-  std::byte* chunk_of_box(const TensorMap& map, uint64_t start, uint64_t offset) const {
+  std::byte* chunk_of_box(const TensorMap& map, uint64_t start, uint64_t offset, bool writes) const {
     return find(
-        {swizzled(map, start + offset), chunk_bytes, start % box_alignment ? box_alignment : chunk_bytes, true});
+        {swizzled(map, start + offset), chunk_bytes, start % box_alignment ? box_alignment : chunk_bytes, writes});
   }
 
   std::vector<std::byte> load_box(const TensorMap& map, const std::vector<BoxRow>& rows) const {
@@ -147,7 +147,7 @@ private:
       const BoxRow& row = rows[n];
       if (row.inside == 0) continue;
       for (uint64_t offset = 0; offset < bytes.size(); offset += chunk_bytes)
-        std::memcpy(&bytes[offset], chunk_of_box(map, address(0), n * bytes.size() + offset), chunk_bytes);
+        std::memcpy(&bytes[offset], chunk_of_box(map, address(0), n * bytes.size() + offset, false), chunk_bytes);
       const auto inside = std::span(bytes).subspan(row.before * element_bytes, row.inside * element_bytes);
       deliver(type, find({row.address, inside.size(), element_bytes, true}), inside);
     }

@@ -10,8 +10,8 @@ struct Place {
   bool is_interleaved; // in local memory, whose words are a row apart
 };
 
-// The address of one lane of a load, store or atomic, in the instruction's space.
-uint64_t address_of(const Operation& access, unsigned lane);
+// The addresses of a load, store or atomic, in the instruction's space. Those of idle lanes mean nothing.
+Lanes<uint64_t> addresses_of(const Operation& access);
 
 // The space that a generic address lies in, and where that starts among generic addresses.
 struct Window {

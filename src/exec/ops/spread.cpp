@@ -162,12 +162,19 @@ bool find_spread(Context& context, const Operation& access, unsigned bytes, Spre
          place_in_window(context.parameters, context.launch->parameters.size(), *extent, spread);
 }
 
-uint64_t address_of(const Operation& access, unsigned lane) {
-  return is_wide(access.instruction.modifiers.space) ? wide_address(access, lane) : narrow_address(access, lane);
+Lanes<uint64_t> addresses_of(const Operation& access) {
+  Lanes<uint64_t> addresses;
+  if (is_wide(access.instruction.modifiers.space))
+    for (unsigned lane = 0; lane < warp_size; ++lane) addresses[lane] = wide_address(access, lane);
+  else
+    for (unsigned lane = 0; lane < warp_size; ++lane) addresses[lane] = narrow_address(access, lane);
+  return addresses;
 }
 
 void find_single_spread(Context& context, const Operation& access, unsigned lane, unsigned bytes, Spread& spread) {
-  const Place place = locate_lane(context, access, lane, address_of(access, lane), bytes);
+  const bool is_wide_address = is_wide(access.instruction.modifiers.space);
+  const uint64_t address = is_wide_address ? wide_address(access, lane) : narrow_address(access, lane);
+  const Place place = locate_lane(context, access, lane, address, bytes);
   spread.offsets.fill(0);
   spread.start = place.host;
   spread.lanes = bit(lane);
