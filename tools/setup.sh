@@ -9,7 +9,7 @@ build_packages=(
   llvm-19-dev zlib1g-dev libxml2-dev
   libzstd-dev liblz4-dev libxxhash-dev libcli11-dev libtomlplusplus-dev libfmt-dev nlohmann-json3-dev
   libgtest-dev libgmock-dev libbenchmark-dev libmpfr-dev
-  gfortran libopenmpi-dev openmpi-bin pkg-config
+  gfortran libopenmpi-dev openmpi-bin pkg-config lcov
 )
 toolkit_wheels=(
   'nvidia-cuda-nvcc==13.0.*' 'nvidia-cuda-crt==13.0.*' 'nvidia-cuda-runtime==13.0.*'

@@ -117,7 +117,7 @@ void RaceCheck::access(const Access& access) {
 
 // A write that repeats another thread's value changes nothing, so that other write goes on standing for both.
 [[gnu::noinline]] void RaceCheck::settle(const Access& access, unsigned lane, uint64_t word, Touch now,
-                       const Shadow::Survey& survey) {
+                                         const Shadow::Survey& survey) {
   const Target& target = access.targets[lane];
   const std::byte* const place = target.memory->host + word * Shadow::word_bytes;
   const auto is_repeated = [&](const Touch* old) { return repeats_value(access, lane, word, now, *old); };

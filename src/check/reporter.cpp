@@ -26,6 +26,12 @@ Reporter::Entry& Reporter::entry_for(const Problem& problem, Story story) {
   return by_key_.try_emplace(key, Entry{std::move(finding), is_hidden}).first->second;
 }
 
+Reporter::Entry& Reporter::entry_for_the_rest() {
+  static constexpr Problem rest{"limit", "further-findings"};
+  return entry_for(
+      rest, {.headline = "there are over " + std::to_string(most_findings) + " findings, and no more are told apart"});
+}
+
 // A read that comes too early finds memory unwritten, but the race is the thing to mend.
 bool Reporter::is_explained_by_race(const observe::Finding& finding) const {
   return finding.problem == problems::uninitialised.name && std::ranges::any_of(changed_, [&](const Entry* entry) {

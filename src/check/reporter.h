@@ -37,7 +37,7 @@ public:
   void add(const Problem& problem, uint64_t place, uint64_t other_place, Tell tell) {
     const std::lock_guard lock(mutex_);
     Entry*& entry = by_places_[{&problem, std::min(place, other_place), std::max(place, other_place)}];
-    if (!entry) entry = &entry_for(problem, tell());
+    if (!entry) entry = by_key_.size() < most_findings ? &entry_for(problem, tell()) : &entry_for_the_rest();
     if (entry->finding.count++ == 0) changed_.push_back(entry);
   }
 
@@ -47,12 +47,15 @@ public:
   void flush_if_overdue();
 
 private:
+  static constexpr size_t most_findings = 1000;
+
   struct Entry {
     observe::Finding finding;
     bool is_hidden = false, is_printed = false;
   };
 
   Entry& entry_for(const Problem& problem, Story story);
+  Entry& entry_for_the_rest();
   bool is_explained_by_race(const observe::Finding& finding) const;
 
   observe::Notes& notes_;

@@ -38,7 +38,8 @@ struct Touch {
       uint32_t how;
     };
     const auto words = std::bit_cast<Words>(*this);
-    return std::bit_cast<Touch>(Words{words.who | uint64_t{by_thread} << block_bits, words.how | on_bytes << time_bits});
+    return std::bit_cast<Touch>(
+        Words{words.who | uint64_t{by_thread} << block_bits, words.how | on_bytes << time_bits});
   }
 };
 #pragma pack(pop)

@@ -54,7 +54,8 @@ std::string to_text(const Finding& finding) {
 }
 
 std::string summary_of(const Finding& finding) {
-  return fmt::format("{} at {} ({})", finding.problem, join(places_of(finding), " and "), times(finding.count));
+  const std::string where = finding.places.empty() ? "" : " at " + join(places_of(finding), " and ");
+  return fmt::format("{}{} ({})", finding.problem, where, times(finding.count));
 }
 
 std::vector<Finding> merged(std::vector<Finding> findings) {
