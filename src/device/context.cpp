@@ -98,22 +98,24 @@ void Context::wait_until_idle(const GreenContext* only) {
   for (const Stream::Point& end : Stream::ends_of_all(*this, only)) end.wait();
 }
 
+Heap& Context::open_heap(std::optional<Heap>& heap, uint64_t size, observe::Use use) {
+  const bool is_checked = machine().checks.any();
+  const Allocations::Request request{
+      .device = *device_, .size = size, .is_charged = use == observe::Use::heap, .is_heap = is_checked};
+  return heap.emplace(machine().allocations.make_buffer(request), is_checked ? &machine().observation : nullptr, use);
+}
+
 Heap& Context::heap() {
   const std::lock_guard lock(heap_mutex_);
   if (heap_) return *heap_;
   limits.fix_heap();
-  const bool is_checked = machine().checks.any();
-  const uint64_t size = std::max<uint64_t>(limits.get(CU_LIMIT_MALLOC_HEAP_SIZE), 1);
-  return heap_.emplace(machine().allocations.make_buffer({.device = *device_, .size = size, .is_heap = is_checked}),
-                       is_checked ? &machine().observation : nullptr);
+  return open_heap(heap_, std::max<uint64_t>(limits.get(CU_LIMIT_MALLOC_HEAP_SIZE), 1), observe::Use::heap);
 }
 
 Heap& Context::runtime_heap() {
   constexpr uint64_t size = 256 << 20;
   const std::lock_guard lock(heap_mutex_);
-  if (runtime_heap_) return *runtime_heap_;
-  return runtime_heap_.emplace(
-      machine().allocations.make_buffer({.device = *device_, .size = size, .is_charged = false}));
+  return runtime_heap_ ? *runtime_heap_ : open_heap(runtime_heap_, size, observe::Use::internal);
 }
 
 std::shared_ptr<const exec::Texture> Context::find_texture(uint64_t handle) {

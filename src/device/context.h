@@ -71,6 +71,7 @@ public:
 
 private:
   Context(Device& device, Role role, unsigned flags, unsigned sm_count, const Context* predecessor);
+  Heap& open_heap(std::optional<Heap>& heap, uint64_t size, observe::Use use);
   void wait_until_idle(const GreenContext* only = nullptr);
 
   const std::shared_ptr<Device> device_;

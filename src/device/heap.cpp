@@ -1,12 +1,11 @@
 #include "device/heap.h"
 
-#include "device/observation.h"
-
 #include <bit>
 
 namespace stuntgpu::device {
 
-Heap::Heap(BufferPtr buffer, const Observation* observation) : buffer_(std::move(buffer)), observation_(observation) {
+Heap::Heap(BufferPtr buffer, const Observation* observation, observe::Use use)
+    : buffer_(std::move(buffer)), observation_(observation), use_(use) {
   add_gap(buffer_->address, buffer_->address + buffer_->size);
 }
 
@@ -29,7 +28,7 @@ uint64_t Heap::allocate(uint64_t size, uint64_t alignment) {
     address = take(taken, alignment);
   }
   const memory::Allocation part{address, size, buffer_->host + (address - buffer_->address)};
-  if (address) observation_->tell(&observe::Observer::created, part, observe::Use::heap, std::string_view());
+  if (address) observation_->tell(&observe::Observer::created, part, use_, std::string_view());
   return address;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "device/buffer.h"
+#include "device/observation.h"
 
 #include <deque>
 #include <map>
@@ -10,8 +11,6 @@
 
 namespace stuntgpu::device {
 
-class Observation;
-
 // Hands out parts of one buffer to kernels. Its books lie outside the buffer, where no kernel can spoil them. Safe to
 // use from any thread.
 class Heap {
@@ -19,7 +18,7 @@ public:
   static constexpr uint64_t least_alignment = 16;
 
   // With an observation, parts lie apart and freed ones stay out of use, for as long as there is room.
-  explicit Heap(BufferPtr buffer, const Observation* observation = nullptr);
+  Heap(BufferPtr buffer, const Observation* observation, observe::Use use);
   ~Heap();
 
   // 0 if there is no room.
@@ -37,6 +36,7 @@ private:
 
   const BufferPtr buffer_;
   const Observation* const observation_;
+  const observe::Use use_;
   std::mutex mutex_;
   std::deque<std::pair<uint64_t, uint64_t>> resting_; // the start and end of each freed part, the oldest first
   Gaps gaps_;

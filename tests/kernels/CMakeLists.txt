@@ -29,6 +29,11 @@ function(add_kernel_tests name source)
     endforeach()
   endforeach()
 
+  read_directives(${source} "unchecked" reason)
+  if(NOT reason)
+    add_kernel_run(${name}/checked ${source} ${program} --checked)
+  endif()
+
   read_directives(${source} "same-bits" open_results)
   if(open_results)
     add_kernel_run(${name}/jit_avx2 ${source} ${program} --engine jit --digests ${program}.jit_avx2)

@@ -76,7 +76,18 @@ unsigned digits_from(cudaGraphConditionalNodeType type, unsigned body_count, uns
   return digits.to_host()[0];
 }
 
+__global__ void mark_own_word(int* word, int value) { *word = value; }
+__global__ void launch_from_each_block(int* words) { mark_own_word<<<1, 1>>>(words + blockIdx.x, blockIdx.x + 1); }
+
+void check_launches_from_several_blocks() {
+  DeviceArray<int> words(4);
+  launch_from_each_block<<<4, 1>>>(words.data());
+  wait_for_kernel("several blocks");
+  expect_each("several blocks", words.to_host(), [](int i) { return i + 1; });
+}
+
 int main() {
+  check_launches_from_several_blocks();
   check_dynamic_parallelism();
   expect_equal("if", digits_from(cudaGraphCondTypeIf, 1, 0), 0);
   expect_equal("else", digits_from(cudaGraphCondTypeIf, 2, 0), 22);

@@ -1,4 +1,5 @@
 // nvcc: -lineinfo
+// unchecked: its faults are on purpose
 // One thread of one block faults. Errors are sticky, so each case has a process of its own.
 // stderr wild null freed host misaligned_load misaligned_vector shared atomic stack trap row walk: ^stuntgpu:
 // stderr wild null freed host misaligned_load misaligned_vector shared atomic stack trap row walk: \(2,1,0\)

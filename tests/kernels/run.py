@@ -5,6 +5,7 @@ Comments at the top of the test's source, read by CMakeLists.txt:
     // nvcc: FLAGS        extra flags for its build
     // also-nvcc: FLAGS   a second build with these flags too
     // also-threads: N    further runs on N workers
+    // unchecked: WHY     no run under --check and a seed, in which the test must pass with no finding
     // same-bits: WHAT    results that the manuals leave open, whose digests must agree between the engines
 
 Comments anywhere in it, read here:
@@ -78,10 +79,12 @@ def main() -> int:
     parser.add_argument("program")
     parser.add_argument("--engine", default="auto")
     parser.add_argument("--threads")
+    parser.add_argument("--checked", action="store_true")
     parser.add_argument("--digests", type=Path, help="write the program's digest lines to this file")
     arguments = parser.parse_args()
 
     options = ["--threads", arguments.threads] if arguments.threads else []
+    options += ["--check", "--seed=1"] if arguments.checked else []
     options += [f"--gpu={name}" for name in re.findall(r"// gpu: (.*)", arguments.source.read_text())]
     command = [arguments.stuntgpu, "run", "--engine", arguments.engine, *options, "--", arguments.program]
     if cases := stderr_patterns(arguments.source):
