@@ -62,6 +62,8 @@ LaunchRequest request_for(const CUlaunchConfig* config) {
 }
 
 device::LaunchArguments arguments_from(void** pointers, void** extra) {
+  // The manual forbids giving both, but programs that run on cards give an empty list beside the pointers.
+  if (pointers && extra && *extra == CU_LAUNCH_PARAM_END) extra = nullptr;
   require(!pointers || !extra);
   return {pointers, extra ? packed_arguments(extra) : std::span<const std::byte>()};
 }

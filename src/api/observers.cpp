@@ -4,6 +4,7 @@
 #include "api/registry.h"
 #include "device/graph/graphs.h"
 #include "observe/call_log.h"
+#include "support/message.h"
 
 #include <fnmatch.h>
 
@@ -40,6 +41,15 @@ bool is_alive(const device::Machine& root, const void* handle) {
   const auto is_in = [&](const auto&... tables) { return (... || tables.find(handle)); };
   return is_in(root.streams, root.events, root.graphs->graphs, root.graphs->executables, root.textures, root.pools,
                root.contexts, root.green_contexts, root.modules, root.libraries, root.links);
+}
+
+// A program need not wait for its last kernels, and one of them may be endless.
+void wait_for_last_work() {
+  constexpr std::chrono::seconds patience{3};
+  device::Machine* const root = running_machine();
+  if (!root || device::HostThread::is_current() || root->wait_until_idle(std::chrono::steady_clock::now() + patience))
+    return;
+  print_message("the program has ended with work still running, which is not observed to its end");
 }
 
 } // namespace
@@ -91,6 +101,7 @@ void Observers::forget_ended_handles() {
 void Observers::exit() {
   // What a forked child has is its parent's to report.
   if (is_forked_child()) return;
+  if (checker_ || coverage_) wait_for_last_work();
   if (finds_leaks_) {
     const std::lock_guard lock(mutex_);
     forget_ended_handles();

@@ -15,20 +15,25 @@ add_dependencies(shim api_lists)
 
 # Each stands under the soname of one of NVIDIA's compilers, and passes every call on to it.
 add_custom_target(compiler_stand_ins)
-foreach(library nvrtc nvJitLink)
-  foreach(version 12 13)
-    set(target stand_in_${library}_${version})
-    set(soname lib${library}.so.${version})
-    string(TOLOWER ${library} source)
-    file(CONFIGURE OUTPUT ${target}.map CONTENT "${soname} { global: nv*; __nv*; local: *; };")
-    add_library(${target} SHARED compilers/${source}.cpp)
-    target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src)
-    target_compile_definitions(${target} PRIVATE SONAME="${soname}" MAJOR_VERSION=${version})
-    target_compile_options(${target} PRIVATE -fno-exceptions -fno-sanitize=all)
-    target_link_options(${target} PRIVATE -fno-sanitize=all -Wl,--no-undefined
-                        -Wl,--version-script=${CMAKE_CURRENT_BINARY_DIR}/${target}.map)
-    set_target_properties(${target} PROPERTIES OUTPUT_NAME ${library} SUFFIX .so.${version} LINKER_LANGUAGE C
-                          LIBRARY_OUTPUT_DIRECTORY ${STUNTGPU_LIB_DIR})
-    add_dependencies(compiler_stand_ins ${target})
-  endforeach()
+function(add_stand_in library suffix version)
+  string(MAKE_C_IDENTIFIER stand_in_${library}${suffix} target)
+  set(soname lib${library}${suffix})
+  string(TOLOWER ${library} source)
+  file(CONFIGURE OUTPUT ${target}.map CONTENT "${soname} { global: nv*; __nv*; local: *; };")
+  add_library(${target} SHARED compilers/${source}.cpp)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_compile_definitions(${target} PRIVATE SONAME="${soname}" MAJOR_VERSION=${version})
+  target_compile_options(${target} PRIVATE -fno-exceptions -fno-sanitize=all)
+  target_link_options(${target} PRIVATE -fno-sanitize=all -Wl,--no-undefined
+                      -Wl,--version-script=${CMAKE_CURRENT_BINARY_DIR}/${target}.map)
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${library} SUFFIX ${suffix} LINKER_LANGUAGE C
+                        LIBRARY_OUTPUT_DIRECTORY ${STUNTGPU_LIB_DIR})
+  add_dependencies(compiler_stand_ins ${target})
+endfunction()
+
+foreach(version 12 13)
+  add_stand_in(nvrtc .so.${version} ${version})
+  add_stand_in(nvJitLink .so.${version} ${version})
 endforeach()
+# Some programs open it by this name.
+add_stand_in(nvrtc .so 13)

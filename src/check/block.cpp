@@ -15,6 +15,7 @@ std::string variable_name(const std::string& symbol) {
 }
 
 std::string place_in_shared(const ir::Kernel& kernel, uint32_t dynamic_bytes, uint64_t address) {
+  if (address < ir::first_shared_address && kernel.uses_reserved_shared) return "in the reserved part of shared memory";
   std::vector<ir::Extent> extents = kernel.shared_variables;
   extents.push_back({ir::first_shared_address + kernel.shared_bytes, dynamic_bytes});
   const auto distance = [&](const ir::Extent& extent) {

@@ -33,6 +33,8 @@ void BlockCheck::instruction(const exec::Step& step, Mask lanes) {
 
 void BlockCheck::order(const ir::Instruction& instruction, Mask lanes) {
   BlockOrder& order = race_->order();
+  if (instruction.opcode == ir::Opcode::shuffle || instruction.opcode == ir::Opcode::ballot)
+    order.share_knowledge(lanes);
   if (instruction.opcode == ir::Opcode::fence) order.fence(lanes, instruction.modifiers);
   if (instruction.opcode == ir::Opcode::cluster_arrive) order.arrive_in_cluster(lanes);
   if (instruction.opcode == ir::Opcode::cluster_passed) order.wait_in_cluster(lanes);

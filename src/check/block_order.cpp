@@ -129,6 +129,14 @@ void BlockOrder::fence(Mask lanes, const ir::Modifiers& fence) {
   for (const unsigned lane : Members(lanes)) std::fill_n(each[lane].fenced.begin(), widest, each[lane].fenced[widest]);
 }
 
+// Whether these lanes release the same to this scope as to the next narrower one.
+bool BlockOrder::fences_agree(Mask lanes, size_t scope) const {
+  const auto& each = running().lanes;
+  for (const unsigned lane : Members(each ? lanes : 0))
+    if ((*each)[lane].fenced[scope] != (*each)[lane].fenced[scope - 1]) return false;
+  return true;
+}
+
 void BlockOrder::write(Signal& signal, Mask lanes, Ordering ordering, ir::Scope widest) {
   const unsigned warp = block_.context.warp;
   Clock released;
@@ -142,7 +150,9 @@ void BlockOrder::write(Signal& signal, Mask lanes, Ordering ordering, ir::Scope 
   for (size_t scope = 0; scope <= size_t(widest); ++scope) {
     Clock& clock = signal.clocks[scope];
     if (std::exchange(signal.owners[scope], owners_[scope]) != owners_[scope]) clock = {};
-    clock.join(releases(ordering) ? released : fenced_by_any(warp, lanes, scope));
+    if (!releases(ordering) && (scope == 0 || !fences_agree(lanes, scope)))
+      released = fenced_by_any(warp, lanes, scope);
+    clock.join(released);
     clock.join(fenced_by_all_[scope]);
   }
 }
@@ -160,24 +170,27 @@ void BlockOrder::read(const Signal& signal, Mask lanes, Ordering ordering, ir::S
   }
 }
 
-// Older code often leaves the fence to one lane and the flag to another, so fences and sightings are shared too.
-void BlockOrder::sync_lanes(Mask members) {
+void BlockOrder::share_knowledge(Mask members) {
   const unsigned warp = block_.context.warp;
-  Clock known = known_to_any(warp, members);
-  if (!(exec::first_bits(block_.actor.block.count() - warp * warp_size) & ~members))
-    warps_[warp].settled = tick();
-  else
-    known.raise(index_of(warp), members, tick());
-  if (known.is_empty() && !warps_[warp].lanes) return;
-
+  if (!warps_[warp].lanes) return;
   exec::Lanes<Lane>& each = lanes_of(warp);
-  for (const unsigned lane : Members(members)) each[lane].known = known;
+  join_into_each(members, known_to_any(warp, members), [&](unsigned lane) -> Clock& { return each[lane].known; });
+  // Older code often leaves the fence to one lane and the flag to another.
   for (size_t scope = 0; scope < scope_count; ++scope) {
-    const Clock seen = seen_by_any(warp, members, scope),
-                fenced = has_fenced_ ? fenced_by_any(warp, members, scope) : Clock{};
+    const Clock seen = seen_by_any(warp, members, scope);
+    const Clock fenced = has_fenced_ ? fenced_by_any(warp, members, scope) : Clock{};
     for (const unsigned lane : Members(seen.is_empty() ? 0 : members)) each[lane].seen[scope] = seen;
     for (const unsigned lane : Members(fenced.is_empty() ? 0 : members)) each[lane].fenced[scope] = {fenced};
   }
+}
+
+void BlockOrder::sync_lanes(Mask members) {
+  const unsigned warp = block_.context.warp;
+  if (exec::first_bits(block_.actor.block.count() - warp * warp_size) & ~members)
+    lanes_of(warp)[exec::lowest(members)].known.raise(index_of(warp), members, tick());
+  else
+    warps_[warp].settled = tick();
+  share_knowledge(members);
 }
 
 void BlockOrder::arrive(unsigned barrier) {

@@ -36,6 +36,8 @@ public:
   void write(Signal& signal, Mask lanes, ir::Ordering ordering, ir::Scope scope);
   void read(const Signal& signal, Mask lanes, ir::Ordering ordering, ir::Scope scope);
   void sync_lanes(Mask members);
+  // For a shuffle or vote: the lanes share what they have learned of other threads, but not their own accesses.
+  void share_knowledge(Mask members);
   void arrive(unsigned barrier);
   void arrive_in_cluster(Mask lanes);
   void wait_in_cluster(Mask lanes);
@@ -72,6 +74,7 @@ private:
   observe::Clock known_to_warp(unsigned warp) const;
   observe::Clock known_to_any(unsigned warp, Mask lanes) const;
   observe::Clock fenced_by_any(unsigned warp, Mask lanes, size_t scope) const;
+  bool fences_agree(Mask lanes, size_t scope) const;
   observe::Clock seen_by_any(unsigned warp, Mask lanes, size_t scope) const;
 
   const Block& block_;

@@ -48,9 +48,15 @@ void Books::report_race(const Deed& deed, const Touch& now, const Touch& old,
 void Books::note_first_use(Region& region, const Actor& actor, const Touch& touch) {
   region.last_user = actor.first_block;
   const observe::Activity& activity = *actor.activity;
-  std::erase_if(region.users, [&](const Region::User& user) {
+  // Many streams that never meet must not cost each of them a look at all the others.
+  constexpr ptrdiff_t most_compared = 16;
+  std::vector<Region::User>& users = region.users;
+  const bool has_stale = !users.empty() && actors.is_stale(users.front().touch);
+  const auto first = has_stale ? users.begin() : users.end() - std::min(most_compared, std::ssize(users));
+  const auto is_covered = [&](const Region::User& user) {
     return actors.is_stale(user.touch) || user.tick.is_before(activity.before) || actor.owns(user.touch.block);
-  });
+  };
+  users.erase(std::remove_if(first, users.end(), is_covered), users.end());
   region.users.push_back({activity.tick, touch});
 
   const bool is_early =

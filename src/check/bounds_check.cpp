@@ -19,7 +19,10 @@ bool any_holds(const std::vector<ir::Extent>& extents, uint64_t address, uint64_
 
 bool BoundsCheck::locate_global(Access& access, unsigned lane, Target& target) {
   Region* const region = block_.books.regions.holding(target.address);
-  if (!region || !region->holds(target.address, access.bytes)) return false;
+  // libcu++ makes an atomic of one or two bytes from one on their whole word.
+  const bool may_be_widened =
+      access.instruction.modifiers.ordering > ir::Ordering::legacy && access.bytes == Shadow::word_bytes;
+  if (!region || !region->holds(target.address, may_be_widened ? 1 : access.bytes)) return false;
   target.memory = region;
   if (region->last_user != block_.actor.first_block)
     block_.books.note_use(*region, block_.actor, block_.touch(lane, access.instruction, access.writes));

@@ -94,6 +94,20 @@ void Checker::exposed(uint64_t address, uint64_t bytes) {
     region->written.fill(address - region->address, bytes, true);
 }
 
+void Checker::overrun_refused(uint64_t address, uint64_t bytes) {
+  const observe::HostCallPtr call = observe::current_call();
+  const std::lock_guard lock(books_.mutex);
+  const Region* const region = books_.regions.holding(address);
+  if (!books_.checks.memory || !call || !region) return;
+  books_.reporter.add(problems::out_of_bounds, call->hash(), 0, [&] {
+    return Story{"a copy or memset is refused, since it ends outside its allocation",
+                 {scene_of(call, fmt::format("{} at {:#x} named", count_of_bytes(bytes), address))},
+                 region->scenes_for(address),
+                 "check the size, and the call's result"};
+  });
+  books_.reporter.flush();
+}
+
 std::shared_ptr<exec::LaunchObserver> Checker::launching(const observe::ActivityPtr& activity,
                                                          const exec::Launch& launch) {
   if (!books_.checks.watch_kernels()) return nullptr;

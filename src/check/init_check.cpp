@@ -1,7 +1,5 @@
 #include "check/init_check.h"
 
-#include "exec/ops/shuffle.h"
-
 #include <fmt/core.h>
 
 namespace stuntgpu::check {
@@ -10,111 +8,39 @@ namespace {
 using ir::Opcode;
 using ir::Space;
 
-Mask lanes_holding(const exec::Operation& operation, size_t argument, uint64_t value) {
-  const ir::Width width = operation.instruction.argument_width(argument);
-  if (width == ir::Width::pred) return exec::mask_in(operation.arguments[argument]) ^ (value ? 0 : exec::all_lanes);
-  Mask lanes = 0;
-  for (const unsigned lane : Members(operation.lanes)) {
-    const uint64_t held = width == ir::Width::b64 ? operation.argument<uint64_t>(argument)[lane]
-                                                  : operation.argument<uint32_t>(argument)[lane];
-    lanes |= held == (value & all_ones(width)) ? bit(lane) : 0;
-  }
-  return lanes;
+// Unwritten bytes this near to written ones that the same thread reads may be one structure's.
+constexpr uint64_t largest_structure = 96;
+
+uint64_t bits_of_bytes(uint64_t bytes) {
+  uint64_t bits = 0;
+  for (const unsigned n : Members(uint8_t(bytes))) bits |= uint64_t{0xff} << 8 * n;
+  return bits;
 }
 
-// The operand that settles the result on its own, if there is one.
-std::optional<uint64_t> absorbing_value(const ir::Instruction& instruction) {
-  if (instruction.opcode == Opcode::bit_or) return ~uint64_t{0};
-  if (instruction.opcode == Opcode::bit_and || (instruction.opcode == Opcode::mul && is_integer(instruction.type)))
-    return 0;
-  return std::nullopt;
-}
-
-bool picks_bits(const ir::Instruction& instruction) {
-  switch (instruction.opcode) {
-  case Opcode::bit_and:
-  case Opcode::bit_or:
-  case Opcode::bit_xor:
-  case Opcode::shift_left:
-  case Opcode::shift_right:
-  case Opcode::permute_bytes: return true;
-  default: return instruction.opcode == Opcode::convert && is_integer(instruction.modifiers.from);
-  }
+// Those whose bits are all set.
+uint64_t bytes_of_bits(uint64_t bits) {
+  uint64_t bytes = 0;
+  for (unsigned n = 0; n < sizeof bits; ++n) bytes |= uint64_t{uint8_t(bits >> 8 * n) == 0xff} << n;
+  return bytes;
 }
 
 } // namespace
 
-void InitCheck::Stain::add(const Stain& other, Mask among) {
-  if (!((other.lanes | other.partly) & among)) return;
-  if (!lanes) read = other.read;
-  lanes |= other.lanes & among;
-  partly |= other.partly & among;
-}
-
-InitCheck::Stain InitCheck::stain_of(ir::Operand operand) const {
-  return operand.is_reg() && has_stains() ? warps_[block_.context.warp][operand.id()] : Stain{};
-}
-
-void InitCheck::assign(ir::Register result, Mask lanes, const Stain& stain) {
-  std::vector<Stain>& registers = warps_[block_.context.warp];
-  if (registers.empty() && !stain.read) return;
-  registers.resize(block_.kernel.graph.registers.size());
-  Stain& held = registers[result];
-  held.lanes &= ~lanes;
-  held.partly &= ~lanes;
-  held.add(stain, lanes);
-}
-
-InitCheck::Stain InitCheck::result_of_pure(const exec::Operation& operation) const {
-  const ir::Instruction& instruction = operation.instruction;
-  const auto argument = [&](size_t n) { return stain_of(instruction.arguments[n]); };
-  Stain result;
-  if (instruction.opcode == Opcode::select) {
-    const Mask first = exec::mask_in(operation.arguments[0]);
-    result.add(argument(0), operation.lanes);
-    result.add(argument(1), operation.lanes & first);
-    result.add(argument(2), operation.lanes & ~first);
-    return result;
-  }
-  for (size_t n = 0; n < instruction.arguments.size(); ++n) result.add(argument(n), operation.lanes);
-  if (!result.read || instruction.opcode == Opcode::mov || instruction.opcode == Opcode::canonical_nan) return result;
-
-  if (!picks_bits(instruction)) result.lanes |= result.partly;
-  result.partly = 0;
-  if (const auto absorbing = absorbing_value(instruction))
-    for (const size_t n : {0, 1}) result.lanes &= ~(lanes_holding(operation, n, *absorbing) & ~argument(n).lanes);
-  return result;
-}
-
-InitCheck::Stain InitCheck::result_of_shuffle(const exec::Operation& operation) const {
-  const Stain value = stain_of(operation.instruction.arguments[1]);
-  Stain result{.read = value.read};
-  for (const unsigned lane : Members(value.lanes ? operation.lanes : 0)) {
-    const auto source =
-        exec::shuffle_source(operation.instruction.modifiers.shuffle, lane, operation.argument<uint32_t>(2)[lane],
-                             operation.argument<uint32_t>(3)[lane]);
-    if (value.lanes & operation.lanes & bit(source.lane)) result.lanes |= bit(lane);
-  }
-  return result;
-}
-
 void InitCheck::compute(const exec::Step& step, Mask lanes) {
   const ir::Instruction& instruction = *step.instruction;
-  const std::vector<Stain>& registers = warps_[block_.context.warp];
-  const auto is_stained = [&](ir::Operand operand) {
-    return operand.is_reg() && ((registers[operand.id()].lanes | registers[operand.id()].partly) & lanes);
-  };
   Stain result;
-  if (std::ranges::any_of(instruction.arguments, is_stained)) {
-    if (instruction.is_pure()) result = result_of_pure(block_.operation(step, lanes));
-    if (instruction.opcode == Opcode::shuffle) result = result_of_shuffle(block_.operation(step, lanes));
-    // Which sums an element goes into is too much to follow, unless all lanes have one.
-    for (const ir::Operand argument : instruction.arguments)
-      if (instruction.opcode == Opcode::matrix_product && stain_of(argument).lanes == exec::all_lanes)
-        result = stain_of(argument);
+  if (stains().touch(instruction, lanes)) {
+    result = stains().result_of(block_.operation(step, lanes));
+    if (instruction.opcode == Opcode::barrier) {
+      const std::lock_guard lock(block_.books.mutex);
+      use(stains().of(instruction.arguments[2], lanes), instruction.location, "decides a barrier's vote");
+    }
   }
-  for (size_t n = 0; n < instruction.results.size(); ++n)
-    assign(instruction.results[n], lanes, n == 0 || instruction.opcode == Opcode::matrix_product ? result : Stain{});
+  for (size_t n = 0; n < instruction.results.size(); ++n) {
+    Stain stain = n == 0 || instruction.opcode == Opcode::matrix_product ? result : Stain{};
+    stain.bits &= all_ones(block_.kernel.graph.registers[instruction.results[n]]);
+    stains().assign(instruction.results[n], lanes, stain.bits ? stain : Stain{});
+  }
 }
 
 void InitCheck::branch(const exec::Step& step, Mask lanes) {
@@ -122,10 +48,10 @@ void InitCheck::branch(const exec::Step& step, Mask lanes) {
   const exec::Code& code = block_.launch.code;
   const ir::Terminator& end =
       code.graph.blocks[code.positions.block_at(uint32_t(&step - code.steps.data()))].terminator;
-  const Stain stain = stain_of(end.condition);
-  if (!(stain.lanes & lanes)) return;
+  const Stain stain = stains().of(end.condition, lanes);
+  if (!stain.lanes) return;
   const std::lock_guard lock(block_.books.mutex);
-  use(stain, lanes, end.location.value_or(stain.read->instruction.location), "decides a branch");
+  use(stain, end.location.value_or(stain.read->instruction.location), "decides a branch");
 }
 
 // A byte's place on the host names it, in local memory as in shared.
@@ -143,80 +69,102 @@ uint64_t InitCheck::written_bytes(const Target& target, unsigned lane, unsigned 
   return written;
 }
 
+bool InitCheck::has_read_beside(unsigned lane, uint64_t address) const {
+  return last_read_[block_.context.warp][lane] - address + largest_structure < 2 * largest_structure;
+}
+
 // The read that first found the bytes unwritten: this one, unless they have been carried here.
-[[gnu::noinline]] InitCheck::ReadPtr InitCheck::origin_of(const Access& access, Mask blank) const {
+[[gnu::noinline]] Stain InitCheck::origin_of(const Access& access, Mask blank, Mask partly_written) const {
   const unsigned first = exec::lowest(blank);
   for (unsigned n = 0; n < access.bytes && !stored_.empty(); ++n)
     if (const auto found = stored_.find(key_of(access.targets[first], first, n)); found != stored_.end())
-      return found->second;
-  Read read{access.instruction, block_.context.warp, blank, {}};
-  for (const unsigned lane : Members(blank))
+      return {blank, 0, found->second.is_computed, found->second.read};
+  BlankRead read{access.instruction, block_.context.warp, blank, partly_written, {}};
+  for (const unsigned lane : Members(blank)) {
     read.addresses[lane] = {access.targets[lane].space, access.targets[lane].address};
-  return std::make_shared<Read>(read);
+    if (has_read_beside(lane, access.targets[lane].address)) read.beside_written |= bit(lane);
+  }
+  return {blank, 0, false, std::make_shared<BlankRead>(read)};
 }
 
 [[gnu::flatten]] void InitCheck::load(const Access& access, Mask lanes) {
   const auto bytes = unsigned(access.bytes);
   exec::Lanes<uint64_t> written;
-  Mask blank = 0;
+  Mask blank = 0, empty = 0;
   for (const unsigned lane : Members(access.lanes)) {
-    written[lane] = written_bytes(access.targets[lane], lane, bytes);
+    const Target& target = access.targets[lane];
+    written[lane] = written_bytes(target, lane, bytes);
     blank |= written[lane] != ByteSet::all_of(bytes) ? bit(lane) : 0;
+    empty |= written[lane] == 0 ? bit(lane) : 0;
+    if (written[lane] && target.memory) last_read_[block_.context.warp][lane] = target.address;
   }
-  const ReadPtr origin = blank ? origin_of(access, blank) : nullptr;
+  // libcu++ makes an atomic of one or two bytes from one on their whole word.
   const ir::Instruction& instruction = access.instruction;
-  if (instruction.opcode == Opcode::atomic && instruction.modifiers.atomic != ir::Atomic::exchange && blank)
-    use({blank, 0, origin}, blank, instruction.location, "");
+  if (instruction.modifiers.ordering > ir::Ordering::legacy) blank = empty;
+  if (!blank && !has_stains()) return;
+  const Stain origin = blank ? origin_of(access, blank, blank & ~empty) : Stain{};
+  if (instruction.opcode == Opcode::atomic && instruction.modifiers.atomic != ir::Atomic::exchange)
+    use(origin, instruction.location, "");
 
   const unsigned size = size_of(instruction.type);
   for (size_t n = 0; n < instruction.results.size(); ++n) {
-    Stain stain{.read = origin};
+    Stain stain;
     for (const unsigned lane : Members(instruction.opcode == Opcode::load ? blank : 0))
-      if (~written[lane] >> n * size & ByteSet::all_of(size)) (written[lane] ? stain.partly : stain.lanes) |= bit(lane);
-    assign(instruction.results[n], lanes, stain);
+      if (const uint64_t bits = bits_of_bytes(~written[lane] >> n * size & ByteSet::all_of(size)))
+        stain.add_lanes({bit(lane), bits, origin.is_computed});
+    stain.read = origin.read;
+    stains().assign(instruction.results[n], lanes, stain);
   }
 }
 
-void InitCheck::mark(const Target& target, unsigned lane, unsigned offset, unsigned bytes, const ReadPtr& stain) {
-  if (target.memory && target.memory->written)
-    target.memory->written.set(target.offset() + offset, bytes, stain ? 0 : ByteSet::all_of(bytes));
-  if (target.space == Space::global || (!stain && stored_.empty())) return;
-  for (unsigned n = offset; n < offset + bytes; ++n) {
-    if (stain)
-      stored_[key_of(target, lane, n)] = stain;
+void InitCheck::mark(const Target& target, unsigned lane, unsigned offset, unsigned bytes, uint64_t blank,
+                     const Stain& stain) {
+  if (target.memory && target.memory->written) target.memory->written.set(target.offset() + offset, bytes, ~blank);
+  if (target.space == Space::global || (!blank && stored_.empty())) return;
+  for (unsigned n = 0; n < bytes; ++n) {
+    if (blank >> n & 1)
+      stored_[key_of(target, lane, offset + n)] = stain;
     else
-      stored_.erase(key_of(target, lane, n));
+      stored_.erase(key_of(target, lane, offset + n));
   }
+}
+
+// Unwritten bytes stay so wherever they are moved. To global memory that is fair only for a part of something larger.
+void InitCheck::store_element(const Access& access, unsigned element) {
+  const ir::Instruction& instruction = access.instruction;
+  const unsigned size = size_of(instruction.type);
+  const Stain stain = stains().of(instruction.arguments[ir::first_value_argument + element], access.lanes);
+  const uint64_t blank = bytes_of_bits(stain.bits) & ByteSet::all_of(size);
+  const bool is_atomic = instruction.opcode == Opcode::atomic;
+  Mask used = 0;
+  const bool is_unknown = stain.is_computed ? stain.bits & ByteSet::all_of(8 * size) : blank == ByteSet::all_of(size);
+  for (const unsigned lane : Members(is_unknown ? stain.lanes : 0)) {
+    const BlankRead& read = *stain.read;
+    const bool may_be_padding = (read.beside_written & bit(lane)) || has_read_beside(lane, read.addresses[lane].second);
+    const bool leaves_block = access.targets[lane].space == Space::global;
+    if (is_atomic ? instruction.modifiers.atomic != ir::Atomic::cas
+                  : leaves_block && (stain.is_computed || !may_be_padding))
+      used |= bit(lane);
+  }
+  use(stain.among(used), instruction.location, is_atomic ? "goes into an atomic" : "is stored in global memory");
+  const Mask carried = is_atomic ? 0 : stain.lanes & ~used;
+  for (const unsigned lane : Members(access.lanes))
+    mark(access.targets[lane], lane, element * size, size, carried & bit(lane) ? blank : 0, stain);
 }
 
 void InitCheck::store(const Access& access) {
-  const ir::Instruction& instruction = access.instruction;
-  const unsigned size = size_of(instruction.type), elements = instruction.elements();
-  if (!has_stains()) {
+  if (has_stains())
+    for (unsigned element = 0; element < access.instruction.elements(); ++element) store_element(access, element);
+  else
     for (const unsigned lane : Members(access.lanes))
-      mark(access.targets[lane], lane, 0, unsigned(access.bytes), nullptr);
-    return;
-  }
-  // A vector that is stained only in part is a structure with padding, or the tail of a tile.
-  Mask wholly_stained = access.lanes, global = 0;
-  for (const unsigned lane : Members(access.lanes))
-    global |= access.targets[lane].space == Space::global ? bit(lane) : 0;
-  const Mask used = instruction.opcode == Opcode::atomic ? access.lanes : global;
-  for (unsigned n = 0; n < elements; ++n) {
-    const Stain stain = stain_of(instruction.arguments[ir::first_value_argument + n]);
-    wholly_stained &= stain.lanes;
-    for (const unsigned lane : Members(access.lanes))
-      mark(access.targets[lane], lane, n * size, size, stain.lanes & ~used & bit(lane) ? stain.read : nullptr);
-  }
-  use(stain_of(instruction.arguments[ir::first_value_argument]), wholly_stained & used, instruction.location,
-      instruction.opcode == Opcode::atomic ? "goes into an atomic" : "is stored in global memory");
+      mark(access.targets[lane], lane, 0, unsigned(access.bytes), 0, {});
 }
 
 void InitCheck::access(const Access& access, Mask lanes) {
   const ir::Instruction& instruction = access.instruction;
   if (has_stains())
     for (const size_t n : {ir::base_argument, ir::index_argument})
-      use(stain_of(instruction.arguments[n]), lanes, instruction.location, "decides an address");
+      use(stains().of(instruction.arguments[n], lanes), instruction.location, "decides an address");
   if (instruction.opcode != Opcode::store) load(access, lanes);
   if (instruction.opcode != Opcode::load) store(access);
 }
@@ -226,15 +174,14 @@ void InitCheck::span(const Access& access) {
   const Target& target = access.targets[lane];
   if (access.writes && target.memory && target.memory->written)
     target.memory->written.fill(target.offset(), access.bytes, true);
-  if (access.writes && target.space == Space::local) mark(target, lane, 0, unsigned(access.bytes), nullptr);
+  if (access.writes && target.space == Space::local) mark(target, lane, 0, unsigned(access.bytes), 0, {});
   if (access.instruction.opcode == Opcode::print && !written_bytes(target, lane, unsigned(access.bytes)))
-    use({access.lanes, 0, origin_of(access, access.lanes)}, access.lanes, access.instruction.location, "is printed");
+    use(origin_of(access, access.lanes, 0), access.instruction.location, "is printed");
 }
 
-[[gnu::noinline]] void InitCheck::use(const Stain& stain, Mask lanes, uint32_t location, std::string_view how) {
-  if (!(stain.lanes & lanes)) return;
-  const Read& read = *stain.read;
-  for (const unsigned lane : Members(stain.lanes & lanes)) {
+[[gnu::noinline]] void InitCheck::use(const Stain& stain, uint32_t location, std::string_view how) {
+  for (const unsigned lane : Members(stain.lanes)) {
+    const BlankRead& read = *stain.read;
     const unsigned reader =
         read.warp == block_.context.warp && (read.lanes & bit(lane)) ? lane : exec::lowest(read.lanes);
     const Deed reading{block_.actor, block_.number, read.warp * warp_size + reader, read.instruction.location};
@@ -249,8 +196,7 @@ void InitCheck::span(const Access& access) {
                   is_shared ? "write it first; shared memory does not start as zeros"
                             : "clear it with cudaMemset, or check the size of the copy or kernel that should fill it"};
       if (!how.empty()) {
-        const Deed using_it{block_.actor, block_.number, block_.thread_of(lane), location};
-        observe::Scene scene = scene_of(using_it, "");
+        observe::Scene scene = scene_of(Deed{block_.actor, block_.number, block_.thread_of(lane), location}, "");
         scene.text = fmt::format("the value {}", how);
         story.background.insert(story.background.begin(), std::move(scene));
       }

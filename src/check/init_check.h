@@ -5,7 +5,7 @@
 // global memory.
 #pragma once
 
-#include "check/block.h"
+#include "check/stains.h"
 
 namespace stuntgpu::check {
 
@@ -13,7 +13,7 @@ class InitCheck {
 public:
   explicit InitCheck(Block& block) : block_(block) {}
 
-  bool has_stains() const { return !warps_[block_.context.warp].empty(); }
+  bool has_stains() const { return !warps_[block_.context.warp].is_empty(); }
   // For any instruction but a memory access, while there are stains.
   void compute(const exec::Step& step, Mask lanes);
   void branch(const exec::Step& step, Mask lanes);
@@ -23,40 +23,23 @@ public:
   void span(const Access& access);
 
 private:
-  struct Read {
-    const ir::Instruction& instruction;
-    unsigned warp;
-    Mask lanes;
-    exec::Lanes<std::pair<ir::Space, uint64_t>> addresses;
-  };
-  using ReadPtr = std::shared_ptr<const Read>;
-
-  struct Stain {
-    Mask lanes = 0;
-    Mask partly = 0; // from a load that found some bytes written; only arithmetic on it counts
-    ReadPtr read;
-
-    void add(const Stain& other, Mask among);
-  };
-
-  Stain stain_of(ir::Operand operand) const;
-  void assign(ir::Register result, Mask lanes, const Stain& stain);
-  Stain result_of_pure(const exec::Operation& operation) const;
-  Stain result_of_shuffle(const exec::Operation& operation) const;
-
+  WarpStains& stains() { return warps_[block_.context.warp]; }
   uint64_t written_bytes(const Target& target, unsigned lane, unsigned bytes) const;
   const std::byte* key_of(const Target& target, unsigned lane, unsigned offset) const;
+  Stain origin_of(const Access& access, Mask blank, Mask partly_written) const;
   void load(const Access& access, Mask lanes);
   void store(const Access& access);
-  void mark(const Target& target, unsigned lane, unsigned offset, unsigned bytes, const ReadPtr& stain);
-  ReadPtr origin_of(const Access& access, Mask blank) const;
-
-  void use(const Stain& stain, Mask lanes, uint32_t location, std::string_view how);
+  void store_element(const Access& access, unsigned element);
+  void mark(const Target& target, unsigned lane, unsigned offset, unsigned bytes, uint64_t blank, const Stain& stain);
+  bool has_read_beside(unsigned lane, uint64_t address) const;
+  void use(const Stain& stain, uint32_t location, std::string_view how);
 
   Block& block_;
-  std::array<std::vector<Stain>, exec::most_warps> warps_; // by register; empty until a warp has a stain
+  std::array<WarpStains, exec::most_warps> warps_;
   // Stains that have been stored in shared or local memory, by byte.
-  std::unordered_map<const std::byte*, ReadPtr> stored_;
+  std::unordered_map<const std::byte*, Stain> stored_;
+  // Where each thread has last read written bytes, in global or shared memory.
+  std::array<exec::Lanes<uint64_t>, exec::most_warps> last_read_{};
 };
 
 } // namespace stuntgpu::check

@@ -25,7 +25,8 @@ void LaunchCheck::find_guesses() {
   ir::until_stable(code.graph.blocks, [&](const ir::Instruction& instruction) {
     if (instruction.opcode == ir::Opcode::atomic && instruction.modifiers.atomic == ir::Atomic::cas)
       return mark(instruction.arguments[ir::first_value_argument]);
-    const bool keeps_bits = instruction.opcode == ir::Opcode::mov || instruction.opcode == ir::Opcode::canonical_nan;
+    const bool keeps_bits = instruction.opcode == ir::Opcode::mov || instruction.opcode == ir::Opcode::canonical_nan ||
+                            instruction.opcode == ir::Opcode::convert;
     return keeps_bits && is_guess_[instruction.results[0]] && mark(instruction.arguments[0]);
   });
 }

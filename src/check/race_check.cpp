@@ -18,6 +18,14 @@ std::byte stored_byte(const exec::Operation& store, unsigned lane, uint64_t offs
   return std::byte(value >> 8 * (offset % size));
 }
 
+// libcu++ makes an atomic of one or two bytes from one on their whole word.
+bool only_shares_a_word(const Touch& a, const Touch& b) {
+  const auto is_widened = [](const Touch& wide, const Touch& narrow) {
+    return wide.is_strong && wide.bytes > narrow.bytes;
+  };
+  return is_widened(a, b) || is_widened(b, a);
+}
+
 // The lowest of `lanes`, and those directly behind it that name the same place.
 Mask lanes_at_one_address(const Access& access, Mask lanes) {
   const Target& first = access.targets[exec::lowest(lanes)];
@@ -76,8 +84,11 @@ void RaceCheck::access(const Access& access) {
       (instruction.opcode == ir::Opcode::bulk_copy || instruction.opcode == ir::Opcode::tensor_copy);
   Mask strong = 0;
   for (const ir::Space space : {ir::Space::global, ir::Space::shared}) {
-    Mask lanes = 0;
-    for (const unsigned lane : Members(access.lanes)) lanes |= access.targets[lane].space == space ? bit(lane) : 0;
+    Mask lanes = 0, reserved = 0;
+    for (const unsigned lane : Members(access.lanes)) {
+      lanes |= access.targets[lane].space == space ? bit(lane) : 0;
+      reserved |= access.targets[lane].address < ir::first_shared_address ? bit(lane) : 0;
+    }
     if (!lanes) continue;
     Touch model = block_.touch(0, instruction, access.writes);
     model.thread = 0;
@@ -85,7 +96,8 @@ void RaceCheck::access(const Access& access) {
     model.scope = unsigned(instruction.modifiers.scope);
     model.is_strong = is_reduction || block_.launch.is_strong(instruction, space);
     if (model.is_strong) strong |= lanes;
-    touch(access, lanes, model);
+    // The reserved part of shared memory is the scratch of cooperative groups, which rely on more than the model gives.
+    touch(access, lanes & ~reserved, model);
   }
   if (instruction.modifiers.ordering == ir::Ordering::weak) return;
   for (Mask left = strong; left;) {
@@ -125,7 +137,7 @@ void RaceCheck::access(const Access& access) {
     return note_repeat(place, lane);
 
   for (const Touch* const old : survey.rivals()) {
-    if (!now.writes && follows_repeat(place, lane)) continue;
+    if (only_shares_a_word(now, *old) || (!now.writes && follows_repeat(place, lane))) continue;
     const auto where = [&] { return block_.whereabouts(target.space, target.address); };
     block_.books.report_race(block_.deed(lane, access.instruction), now, *old, std::cref(where),
                              target.space == ir::Space::shared ? "shared" : "global");

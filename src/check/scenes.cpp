@@ -41,7 +41,6 @@ std::string bare_name(const std::string& name) {
 std::vector<Frame> device_frames(const ir::Kernel& kernel, uint32_t location) {
   if (location >= kernel.locations.size()) return {{.function = demangle(kernel.name), .file = "an unknown line"}};
   const ir::Location* place = &kernel.shown(location);
-  if (place->is_library) place = &kernel.locations[location];
   std::vector<Frame> frames;
   for (; place && frames.size() < most_frames; place = place->caller ? &kernel.locations[*place->caller] : nullptr) {
     Frame& frame = frames.emplace_back(Frame{.file = kernel.files[place->file], .line = place->line});

@@ -57,13 +57,25 @@ void SyncCheck::arrived(const exec::Barriers::Arrival& arrival, const exec::Warp
   }
 }
 
-// A thread that returns early is not waited for. One that goes on with the code behind the barrier has skipped it.
+// A thread that returns early is not waited for. One that goes on with the code behind the barrier has skipped it,
+// unless that code may be only the last stores of two returns, which compilers merge.
+bool SyncCheck::has_skipped(uint32_t barrier, uint32_t exit) const {
+  LaunchCheck& launch = block_.launch;
+  if (!launch.leads_to(barrier, exit) || launch.leads_to(exit, barrier)) return false;
+  const ir::Block& tail = launch.code.graph.blocks[launch.code.positions.block_at(exit)];
+  const bool only_stores =
+      tail.terminator.is_jump() && std::ranges::all_of(tail.instructions, [](const ir::Instruction& each) {
+        return info(each.opcode).effect <= ir::Effect::reads || each.opcode == ir::Opcode::store ||
+               each.modifiers.space == ir::Space::param;
+      });
+  return !only_stores || launch.leads_to(barrier, barrier);
+}
+
 void SyncCheck::opened(const exec::Barriers::Release& release) {
   const std::optional<Stand> first = std::exchange(first_arrivals_[release.id], std::nullopt);
   if (!first) return;
   for (const Stand& exit : std::exchange(exits_, {}))
-    if (block_.launch.leads_to(first->position, exit.position) &&
-        !block_.launch.leads_to(exit.position, first->position))
+    if (has_skipped(first->position, exit.position))
       report_divergence(*first, exit, "meanwhile the code behind it is run");
 }
 

@@ -52,7 +52,7 @@ void WarpState::begin_block(ir::BlockId block, Value* mask) {
 Shaped WarpState::read(ir::Operand operand, Width width) {
   const ir::Shape shape = analyses.plan.shape(operand, width);
   if (operand.is_constant()) return builder.constant(operand.bits(), width);
-  if (shape.is_constant(width)) return {builder.getIntN(bits_in(width), 0), shape, width};
+  if (shape.is_constant(width)) return {llvm::Constant::getNullValue(builder.type_of(shape, width)), shape, width};
   const Register reg = operand.id();
   return {passes_on_[reg] ? builder.get(variable_of(reg)) : values_[reg], shape, width};
 }

@@ -41,6 +41,7 @@ void Context::close() {
   require(!HostThread::is_current(), CUDA_ERROR_NOT_PERMITTED);
   require(!closed_.exchange(true), CUDA_ERROR_CONTEXT_IS_DESTROYED);
   wait_until_idle();
+  Stream::forget_settled(*this, true);
   flush_output();
   retired_textures.forget_unused();
   heap_.reset();

@@ -65,7 +65,9 @@ public:
   // A preference, which is kept for the program to read back.
   std::atomic<CUfunc_cache> cache_config{CU_FUNC_CACHE_PREFER_NONE};
   // Guarded by Machine::stream_mutex. A stream is here until its end is settled, which keeps a destroyed one alive.
-  std::vector<std::shared_ptr<Stream>> busy_streams;
+  // Legacy streams come first.
+  std::deque<std::shared_ptr<Stream>> busy_streams;
+  size_t unsettled_streams = 0; // when they were last counted
   // Guarded likewise.
   std::vector<Stream::Gate> gates;
 

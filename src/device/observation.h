@@ -17,7 +17,9 @@ struct Moment {
   // What it follows, and once it has begun, itself.
   observe::Clock clock;
   std::vector<std::shared_ptr<const Moment>> after; // not yet in `clock`
+  size_t timeline = 0;                              // the likeliest to go on with
 
+  void follow(const Moment& earlier);
   // All of `after` must have finished.
   void resolve();
 };
@@ -46,17 +48,20 @@ public:
   // For a wait whose cause cannot be seen.
   void follow_everything(Moment& moment);
 
-  // These take a moment that has finished.
-  void teach_host(const Moment& moment);
+  // These take a moment that has finished. The first is true if the host now knows that all work has.
+  bool teach_host(const Moment& moment);
   bool host_knows(const Moment& moment) const;
 
 private:
+  size_t timeline_for(const Moment& moment);
+
   const std::vector<observe::Observer*> observers_;
   const bool keeps_stacks_;
 
   mutable std::mutex mutex_;
   observe::Clock host_, everything_;
   std::vector<uint32_t> timelines_; // the count of each
+  size_t next_tried_ = 0;
   uint64_t unfinished_ = 0;
 };
 

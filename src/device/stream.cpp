@@ -161,8 +161,10 @@ void Stream::add_implicit_waits(Points& after) const {
     if (!gate.point.is_settled() && (!gate.only || gate.only == green_)) after.push_back(gate.point);
   if (kind_ == Kind::non_blocking) return;
   const Kind awaited = kind_ == Kind::legacy ? Kind::blocking : Kind::legacy;
-  for (const auto& stream : context_->busy_streams)
+  for (const auto& stream : context_->busy_streams) {
+    if (awaited == Kind::legacy && stream->kind_ != Kind::legacy) break;
     if (stream->kind_ == awaited && stream->green_ == green_) after.push_back(stream->end());
+  }
 }
 
 void Stream::claim_front(ReadyList& ready) {
@@ -197,7 +199,8 @@ Stream::Point Stream::append(Work&& work, Points after) {
     last_moment_ = moment;
   }
   queue_.emplace_back(std::move(work), std::move(after), std::move(moment));
-  if (!std::exchange(is_listed_, true)) context_->busy_streams.push_back(shared_from_this());
+  if (auto& busy = context_->busy_streams; !std::exchange(is_listed_, true))
+    busy.insert(kind_ == Kind::legacy ? busy.begin() : busy.end(), shared_from_this());
   if (is_idle()) claim_front(ready);
   ++enqueued_;
   Point point = end();
@@ -230,14 +233,20 @@ bool Stream::wait_for(uint64_t count, Time deadline) {
 }
 
 void Stream::teach_host(const Moment& moment) {
-  context_->machine().observation.teach_host(moment);
-  std::vector<std::shared_ptr<Stream>> former; // dies after the lock is given up
-  const std::lock_guard lock(mutex_);
-  former.swap(context_->busy_streams);
+  const bool knows_all = context_->machine().observation.teach_host(moment);
+  forget_settled(*context_, knows_all);
+}
+
+void Stream::forget_settled(Context& context, bool is_due) {
+  std::deque<std::shared_ptr<Stream>> former; // dies after the lock is given up
+  const std::lock_guard lock(context.machine().stream_mutex);
+  if (!is_due && context.busy_streams.size() <= 2 * context.unsettled_streams) return;
+  former.swap(context.busy_streams);
   for (const auto& stream : former) {
     stream->is_listed_ = !stream->end().is_settled();
-    if (stream->is_listed_) context_->busy_streams.push_back(stream);
+    if (stream->is_listed_) context.busy_streams.push_back(stream);
   }
+  context.unsettled_streams = context.busy_streams.size();
 }
 
 void Stream::start_late() {

@@ -90,6 +90,8 @@ public:
   // The points at which the work that a context has now will be finished, or only that of a green context.
   static Points ends_of_all(Context& context, const GreenContext* only = nullptr);
   static void add_gate(Context& context, Gate gate);
+  // Drops the streams whose end is settled from the context's list: at once if that is due, else when it has doubled.
+  static void forget_settled(Context& context, bool is_due);
 
 private:
   struct Operation {

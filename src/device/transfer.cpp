@@ -32,7 +32,10 @@ Located locate(Machine& machine, Place place, Extent extent) {
   const uint64_t pitch = extent.rows == 1 ? extent.row_bytes : place.pitch;
   const uint64_t span = span_of(span_of(extent.row_bytes, extent.rows, pitch), extent.slices, place.slice_pitch);
   if (const BufferPtr buffer = machine.allocations.reach(place.address, span)) {
-    require(buffer->holds(place.address, span));
+    if (!buffer->holds(place.address, span)) {
+      machine.observation.tell(&observe::Observer::overrun_refused, place.address, span);
+      fail(CUDA_ERROR_INVALID_VALUE);
+    }
     return {{buffer->host + (place.address - buffer->address), pitch, place.slice_pitch, buffer, place.address},
             buffer};
   }

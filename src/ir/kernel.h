@@ -54,7 +54,7 @@ struct Location {
   uint32_t file = 0; // into Kernel::files; an empty name stands for the PTX
   uint32_t line = 0;
   std::optional<uint32_t> caller; // the location of the call, if this code was inlined
-  bool is_library = false;        // in one of the toolkit's headers
+  bool is_library = false;        // in one of the toolkit's headers, or known only as PTX
 };
 
 // The addresses of a shared variable, or of a part of local memory.
@@ -90,7 +90,7 @@ struct Kernel {
   const Location& shown(uint32_t location) const {
     const Location* user = &locations.at(location);
     while (user->is_library && user->caller) user = &locations[*user->caller];
-    return *user;
+    return user->is_library ? locations[location] : *user;
   }
 };
 

@@ -24,6 +24,7 @@ public:
 
   static File in_memory(std::string_view contents = {}) {
     const int descriptor = memfd_create("stuntgpu", MFD_CLOEXEC);
+    errno = descriptor < 0 ? errno : EFBIG; // a short write sets none
     if (descriptor < 0 || pwrite(descriptor, contents.data(), contents.size(), 0) != ssize_t(contents.size()))
       throw std::system_error(errno, std::generic_category(), "cannot make a file in memory");
     return File(descriptor);

@@ -24,7 +24,7 @@ uint32_t Locations::intern(std::string_view file, uint32_t line, std::optional<u
   if (new_file) kernel_.files.emplace_back(file);
   const uint32_t file_index = file_entry->second;
   const auto [entry, is_new] = locations_.emplace(std::tuple(file_index, line, caller), kernel_.locations.size());
-  if (is_new) kernel_.locations.push_back({file_index, line, caller, is_toolkit_header(file)});
+  if (is_new) kernel_.locations.push_back({file_index, line, caller, file.empty() || is_toolkit_header(file)});
   return entry->second;
 }
 

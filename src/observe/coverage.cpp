@@ -30,6 +30,9 @@ public:
         add_branch(*location, counts.reached[position], counts.taken[position]);
       ++position;
     }
+    for (const auto& [location, threads] : busiest_)
+      if (FileCoverage* const file = file_of(kernel_.locations[location]))
+        file->lines[kernel_.locations[location].line] += threads;
     // The first location is where the kernel begins.
     if (FileCoverage* const file = kernel_.locations.empty() ? nullptr : file_of(kernel_.locations[0]))
       file->functions[kernel_.name] = {kernel_.locations[0].line, counts.reached[0]};
@@ -42,14 +45,11 @@ private:
     return name.empty() || location.is_library ? nullptr : &coverage_[name];
   }
 
-  // A line counts as often as its busiest instruction, and so does each call that it is inlined at.
+  // Each inlined copy of a line counts as often as its busiest instruction, and so does the call.
   void add_lines(uint32_t location, uint64_t threads) {
-    for (std::optional<uint32_t> next = location; next && *next < kernel_.locations.size();) {
-      const ir::Location& place = kernel_.locations[*next];
-      if (FileCoverage* const file = file_of(place))
-        file->lines[place.line] = std::max(file->lines[place.line], threads);
-      next = place.caller;
-    }
+    for (std::optional<uint32_t> next = location; next && *next < kernel_.locations.size();
+         next = kernel_.locations[*next].caller)
+      busiest_[*next] = std::max(busiest_[*next], threads);
   }
 
   void add_branch(uint32_t location, uint64_t threads, uint64_t taken) {
@@ -65,6 +65,7 @@ private:
 
   const ir::Kernel& kernel_;
   CoverageByFile coverage_;
+  std::map<uint32_t, uint64_t> busiest_; // by location
   std::map<uint32_t, uint32_t> branches_at_;
 };
 

@@ -56,7 +56,7 @@ std::vector<Frame> HostCall::frames() const {
     if (!dladdr(reinterpret_cast<void*>(return_address), &object) || object.dli_fbase == ours.dli_fbase) continue;
     for (Frame& frame : frames_at(return_address - 1, object)) {
       if (is_glue(frame)) {
-        frames.clear();
+        if (frame.function.find("__device_stub_") != std::string::npos) frames.clear();
         continue;
       }
       frames.push_back(std::move(frame));

@@ -73,6 +73,8 @@ public:
   virtual void valid_before(uint64_t /*address*/, const ActivityPtr&) {}
   // These bytes are written in a way that no other event shows.
   virtual void exposed(uint64_t /*address*/, uint64_t /*bytes*/) {}
+  // A call has failed, because these bytes start in an allocation and end outside it.
+  virtual void overrun_refused(uint64_t /*address*/, uint64_t /*bytes*/) {}
 
   // One of these three comes as an activity starts, and `ended` as it ends.
   virtual std::shared_ptr<exec::LaunchObserver> launching(const ActivityPtr&, const exec::Launch&) { return nullptr; }

@@ -10,6 +10,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* draft_mark = ".code.tmp";
+constexpr size_t key_digits = 32;
 
 void trim_cache(const fs::path& folder, uint64_t most_bytes) {
   std::vector<CacheFile> files = list_cache(folder);
@@ -28,8 +29,10 @@ std::vector<CacheFile> list_cache(const fs::path& folder) {
   if (!fs::exists(folder)) return files;
   for (const fs::directory_entry& file : fs::directory_iterator(folder)) {
     const std::string name = file.path().filename();
-    const bool is_entry = name.ends_with(cache_entry_suffix);
-    if (file.is_symlink() || (!is_entry && name.find(draft_mark) == std::string::npos)) continue;
+    if (file.is_symlink() || name.find_first_not_of("0123456789abcdef") != key_digits) continue;
+    const std::string_view suffix = std::string_view(name).substr(key_digits);
+    const bool is_entry = suffix == cache_entry_suffix;
+    if (!is_entry && !suffix.starts_with(draft_mark)) continue;
     // These fail for a folder, and for a file that another process has just renamed or removed.
     std::error_code no_size, no_time;
     const CacheFile found{file.path(), file.file_size(no_size), file.last_write_time(no_time), is_entry};

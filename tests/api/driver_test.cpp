@@ -129,6 +129,10 @@ TEST_F(Driver, TakesArgumentsInOneBuffer) {
   void* pointers[] = {&arguments.values, &arguments.amount};
   EXPECT_EQ(cuLaunchKernel(kernel("add"), 1, 1, 1, 2, 1, 1, 0, nullptr, pointers, extra), CUDA_ERROR_INVALID_VALUE);
   EXPECT_EQ(cuLaunchKernel(kernel("add"), 1, 1, 1, 2, 1, 1, 0, nullptr, nullptr, nullptr), CUDA_ERROR_INVALID_VALUE);
+
+  void* empty[] = {CU_LAUNCH_PARAM_END};
+  ASSERT_OK(cuLaunchKernel(kernel("add"), 1, 1, 1, 2, 1, 1, 0, nullptr, pointers, empty));
+  EXPECT_EQ(read(arguments.values + 1), 10);
 }
 
 TEST_F(Driver, RefusesShapesBeyondTheLimits) {

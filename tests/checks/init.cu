@@ -128,6 +128,43 @@ PAIR(member_beside_padding, "uninitialised-read") {
   });
 }
 
+struct Record {
+  int key;
+  double value;
+  short unused[6];
+};
+
+PAIR(structures_copied_whole, "uninitialised-read") {
+  const Blank<Record> in(32);
+  Record* copies = zeros<Record>(32);
+  int* out = zeros(32);
+  launch({1, 32}, [in = in.data()] __device__(int t) {
+    in[t].key = t;
+    in[t].value = t;
+  });
+  launch({1, 32}, [in = in.data(), copies] __device__(int t) { copies[t] = in[31 - t]; });
+  launch({1, 32}, [=] __device__(int t) {
+    out[t] = 1 + (mended ? copies[t].key : copies[t].unused[2]); // <-
+  });
+}
+
+PAIR(bits_of_fresh_memory, "uninitialised-read") {
+  const Blank<unsigned> words(32);
+  launch({1, 32}, [words = words.data()] __device__(int t) {
+    words[t] = mended ? (words[t] & ~0xfU) | t % 16 : words[t] | 1 << t; // <-
+  });
+}
+
+PAIR(counted_by_a_vote, "uninitialised-read") {
+  const Blank flags(32);
+  int* out = zeros(32);
+  cudaMemset(flags.data(), 0, 20 * sizeof(int));
+  launch({1, 32}, [flags = flags.data(), out] __device__(int t) {
+    const bool is_set = flags[t] != 0; // <-
+    out[t] = __popc(__ballot_sync(all_lanes, is_set) & (mended ? 0xfffff : all_lanes));
+  });
+}
+
 PAIR(from_the_heap, "uninitialised-read") {
   int* out = zeros(1);
   launch({1, 1}, [=] __device__(int t) {

@@ -1,5 +1,7 @@
 #include "pairs.h"
 
+#include <cuda/atomic>
+
 PAIR(one_past_the_end, "out-of-bounds") {
   int* values = zeros(100);
   launch({1, 128}, [=] __device__(int t) {
@@ -112,6 +114,20 @@ PAIR(past_the_heap, "out-of-bounds") {
     auto* values = static_cast<volatile int*>(malloc(16));
     values[mended ? 2 + t : 3 + t] = 1; // <-
     free(const_cast<int*>(values));
+  });
+}
+
+PAIR(copy_too_long, "out-of-bounds") {
+  const int input[9] = {};
+  cudaMemcpy(zeros(mended ? 9 : 8), input, sizeof input, cudaMemcpyHostToDevice); // <-
+}
+
+// The mended twin's atomics touch the whole of the last word.
+PAIR(narrow_atomics, "out-of-bounds") {
+  char* visited = zeros<char>(30);
+  launch({1, 30}, [=] __device__(int t) {
+    if (t % 2) cuda::atomic_ref<char, cuda::thread_scope_device>(visited[t]).exchange(1);
+    if (t % 2 == 0) visited[mended ? t : t + 2] = 1; // <-
   });
 }
 

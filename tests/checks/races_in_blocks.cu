@@ -1,6 +1,7 @@
 #include "pairs.h"
 
 #include <cooperative_groups.h>
+#include <cooperative_groups/reduce.h>
 #include <cuda/barrier>
 
 namespace cg = cooperative_groups;
@@ -72,6 +73,17 @@ PAIR(beyond_the_tile, "data-race") {
     row[t] = t; // <-
     cg::tiled_partition<8>(cg::this_thread_block()).sync();
     out[t] = row[t ^ (mended ? 7 : 8)]; // <-
+  });
+}
+
+PAIR(reduction_is_no_barrier, "data-race") {
+  int* out = zeros(128);
+  launch({1, 128}, [=] __device__(int t) {
+    __shared__ int row[128];
+    const auto tile = cg::tiled_partition<64>(cg::this_thread_block());
+    row[t] = cg::reduce(tile, t, cg::plus<int>()); // <-
+    if (mended) __syncthreads();
+    out[t] = row[127 - t]; // <-
   });
 }
 

@@ -6,7 +6,24 @@ PAIR(barrier_under_a_bounds_check, "divergent-barrier") {
   launch({1, 64}, [=] __device__(int t) {
     if (mended && t >= 40) return;
     if (t < 40) __syncthreads(); // <-
-    out[t] = t;                  // <-
+    atomicAdd(out, t);           // <-
+  });
+}
+
+// In the mended twin the compiler merges the two stores.
+PAIR(early_return_with_a_result, "divergent-barrier") {
+  int* out = zeros(64);
+  launch({1, 64}, [=] __device__(int t) {
+    __shared__ int row[64];
+    int* const result = out + t;
+    if (t >= 40) {
+      if (!mended) __syncthreads(); // <-
+      *result = 0;
+      return;
+    }
+    row[t] = t;
+    __syncthreads(); // <-
+    *result = row[39 - t];
   });
 }
 

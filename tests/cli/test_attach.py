@@ -113,10 +113,9 @@ class Attach(CommandTest):
         if not (CUDA_ROOT / "include/nvrtc.h").exists():
             self.skipTest("this toolkit has no NVRTC")
         folders = [f"-I{CUDA_ROOT}/include", f"-L{LIBRARIES}", f"-L{CUDA_ROOT}/lib64"]
-        self.build(
-            CC, PROGRAMS / "compile_at_run_time.c", *folders, "-lcuda", "-l:libnvrtc.so.13", "-l:libnvJitLink.so.13"
-        )
-        self.assert_prints(self.run_program("./a.out", CUDA_HOME=str(CUDA_ROOT)), "compiled\nlinked\n")
+        for nvrtc in "-l:libnvrtc.so.13", "-l:libnvrtc.so":
+            self.build(CC, PROGRAMS / "compile_at_run_time.c", *folders, "-lcuda", nvrtc, "-l:libnvJitLink.so.13")
+            self.assert_prints(self.run_program("./a.out", CUDA_HOME=str(CUDA_ROOT)), "compiled\nlinked\n")
 
     def test_stripping_does_not_harm_the_shared_runtime(self):
         self.link(MAIN, "-s", runtime="-lcudart")

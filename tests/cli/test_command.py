@@ -139,9 +139,9 @@ class Cache(CommandTest):
         self.assert_prints(self.stuntgpu("cache"), expected)
 
     def test_counts_and_clears_only_its_own_files(self):
-        for name in ["a.code", "b.code", "c.code.tmp123"]:
+        for name in ["a" * 32 + ".code", "b" * 32 + ".code", "c" * 32 + ".code.tmp123"]:
             self.write(name, "x" * 1024)
-        others = {self.write(name, "keep") for name in ["notes.txt", "notes.tmp", "inner/d.code", "folder.code/e"]}
+        others = {self.write(name, "keep") for name in ["notes.txt", "notes.code", "my.code.tmpl", "inner/d.code"]}
 
         shown = self.stuntgpu("cache", "--cache-dir", self.folder)
         self.assert_prints(shown, f"folder:  {self.folder}\nentries: 2\nsize:    3.0 KiB\n")

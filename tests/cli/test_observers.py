@@ -50,6 +50,9 @@ class Findings(ObservedTest):
     def test_a_sound_program_prints_nothing(self):
         self.assert_prints(self.observe("--check", "odd"), "")
 
+    def test_kernels_that_nobody_waits_for_are_checked_too(self):
+        self.assertIn(f"({RACES} times)", self.observe("--check --seed 1", "racy", "-").stderr)
+
     def test_the_commands_own_failure_wins(self):
         self.assertEqual(self.observe("--check", "racy", "3").returncode, 3)
 

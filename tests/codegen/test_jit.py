@@ -118,13 +118,13 @@ class Cache(unittest.TestCase):
         self.assertEqual(len(self.entries()), 2)
 
     def test_the_longest_unused_files_make_room(self):
-        self.add_old_file("notes.txt", 500_000, last_use=1)
-        self.add_old_file("killed.code.tmp123", 400_000, last_use=2)
-        self.add_old_file("older.code", 400_000, last_use=3)
-        self.add_old_file("newer.code", 700_000, last_use=4)
+        self.add_old_file("notes.code", 500_000, last_use=1)
+        self.add_old_file("a" * 32 + ".code.tmp123", 400_000, last_use=2)
+        self.add_old_file("b" * 32 + ".code", 400_000, last_use=3)
+        self.add_old_file("c" * 32 + ".code", 700_000, last_use=4)
         before = self.names()
         self.compile_scale("--cache-size", "1MiB")
-        self.assertEqual(self.names() & before, {"notes.txt", "newer.code"})
+        self.assertEqual(self.names() & before, {"notes.code", "c" * 32 + ".code"})
         self.assertEqual(len(self.names() - before), 1)
 
     def test_a_hit_counts_as_a_use(self):

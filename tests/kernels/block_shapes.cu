@@ -50,7 +50,24 @@ void check_refused(dim3 grid, dim3 block) {
   expect_equal("the refusal is not sticky", cudaDeviceSynchronize(), cudaSuccess);
 }
 
+// The low bits of a thread's number are the same in each row of such a block.
+__global__ void halve_low_bits(unsigned* results) {
+  const unsigned thread = threadIdx.y * blockDim.x + threadIdx.x, low = thread & 3;
+  results[thread] = low;
+  results[blockDim.x * blockDim.y + thread] = low / 2;
+}
+
+void check_low_bits(dim3 block) {
+  const unsigned threads = block.x * block.y;
+  DeviceArray<unsigned> results(2 * threads);
+  halve_low_bits<<<1, block>>>(results.data());
+  wait_for_kernel("low bits");
+  expect_each("low bits", results.to_host(), [&](unsigned i) { return i < threads ? i % 4 : i % 4 / 2; });
+}
+
 int main() {
+  check_low_bits({8, 5});
+  check_low_bits({16, 3});
   for (dim3 block : {dim3(1), dim3(31), dim3(32), dim3(33), dim3(7, 3, 5), dim3(16, 16), dim3(8, 8, 4), dim3(1024),
                      dim3(1, 70), dim3(1, 1, 64), dim3(48, 3), dim3(64, 2, 2)}) {
     check_shape({{3, 2, 2}, block});

@@ -124,7 +124,23 @@ void check_barrier_in_recursion() {
       [](unsigned i) { return i / 64 * 4096 + 2016 + 6; });
 }
 
+__device__ __noinline__ int is_parameter(const int* pointer) { return __isGridConstant(pointer) + 2 * *pointer; }
+
+__global__ void tell_parameters(const __grid_constant__ int parameter, int* answers) {
+  const int own = answers[0];
+  answers[0] = is_parameter(&parameter);
+  answers[1] = is_parameter(&own);
+}
+
+void check_grid_constants() {
+  DeviceArray<int> answers(2);
+  tell_parameters<<<1, 1>>>(5, answers.data());
+  wait_for_kernel("grid constants");
+  expect_each("grid constants", answers.to_host(), [](int i) { return i == 0 ? 11 : 0; });
+}
+
 int main() {
+  check_grid_constants();
   REQUIRE_SUCCESS(cudaDeviceSetLimit(cudaLimitStackSize, 16384));
   check_recursion();
   check_function_pointers();

@@ -78,6 +78,13 @@ void check_heap() {
     return sum + (malloc(size_t{1} << 30) != nullptr);
   };
   check_threads("malloc and free", {2, 64}, churn, [](unsigned thread) { return thread * 210; });
+  const auto aligned = [] __device__(unsigned thread) {
+    void* const block = __nv_aligned_device_malloc(24, size_t{32} << thread);
+    const auto address = reinterpret_cast<uintptr_t>(block);
+    free(block);
+    return address != 0 && address % (32 << thread) == 0;
+  };
+  check_threads("aligned malloc", {1, 8}, aligned, [](unsigned) { return true; });
   cudaDeviceSetLimit(cudaLimitMallocHeapSize, 32 << 20);
   expect_equal("resizing a heap in use", cudaGetLastError(), cudaErrorInvalidValue);
 }

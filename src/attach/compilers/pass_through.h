@@ -7,6 +7,7 @@
 #include <dlfcn.h>
 #include <link.h>
 #include <pthread.h>
+#include <string_view>
 
 #include <algorithm>
 #include <cstdint>
@@ -33,23 +34,30 @@ inline bool try_library(const char* path) {
 }
 
 // The folders that the loader would have searched for one of the loaded files, had it not met us first.
-inline bool search_loader_path(link_map* file) {
+inline bool search_loader_path(link_map* file, const char* name) {
   Dl_serinfo sizes{};
   if (dlinfo(file, RTLD_DI_SERINFOSIZE, &sizes) != 0) return false;
   auto* const folders = static_cast<Dl_serinfo*>(alloca(sizes.dls_size));
   *folders = sizes;
   dlinfo(file, RTLD_DI_SERINFO, folders);
-  return std::any_of(folders->dls_serpath, folders->dls_serpath + folders->dls_cnt, [](const Dl_serpath& folder) {
+  return std::any_of(folders->dls_serpath, folders->dls_serpath + folders->dls_cnt, [=](const Dl_serpath& folder) {
     char path[PATH_MAX];
-    std::snprintf(path, sizeof path, "%s/%s", folder.dls_name, SONAME);
+    std::snprintf(path, sizeof path, "%s/%s", folder.dls_name, name);
     return try_library(path);
   });
 }
 
-inline void find_real_library() {
+inline bool search_everywhere(const char* name) {
   for (link_map* file = _r_debug.r_map; file; file = file->l_next)
-    if (search_loader_path(file)) return;
-  if (search_toolkits(SONAME, try_library)) return;
+    if (search_loader_path(file, name)) return true;
+  return search_toolkits(name, try_library);
+}
+
+inline void find_real_library() {
+  // NVIDIA's wheels have no name without a version.
+  constexpr bool takes_any_version = std::string_view(SONAME).ends_with(".so");
+  if (search_everywhere(SONAME)) return;
+  if (takes_any_version && (search_everywhere(SONAME ".13") || search_everywhere(SONAME ".12"))) return;
   std::fputs("stuntgpu: NVIDIA's " SONAME " was not found; put its folder in LD_LIBRARY_PATH, or set CUDA_HOME\n",
              stderr);
 }

@@ -134,7 +134,7 @@ private:
     if (!launch) return;
     slot.own_moment =
         std::make_unique<Moment>(Moment{.stream = launch->stream, .call = launch->call, .clock = launch->clock});
-    for (const uint32_t earlier : slot.step->before) slot.own_moment->clock.join(slots_[earlier].own_moment->clock);
+    for (const uint32_t earlier : slot.step->before) slot.own_moment->follow(*slots_[earlier].own_moment);
   }
 
   // With a seed, any of the steps that are ready.

@@ -53,6 +53,9 @@ public:
     std::vector<int32_t> coordinates;
     for (size_t n = first_coordinate_argument; n < operation_.instruction.arguments.size(); ++n)
       coordinates.push_back(int32_t(word(n)));
+    if (int64_t{coordinates[0]} * size_of(type_of(map.element)) % int64_t{chunk_bytes} != 0)
+      fail(Status::illegal_instruction,
+           fmt::format("a box that starts at element {} of a row is not aligned to 16 bytes", coordinates[0]));
     const std::vector<BoxRow> rows = box_rows(map, copy, coordinates);
     if (copy.to_global) return store_box(map, rows);
     const std::vector<std::byte> box = load_box(map, rows);

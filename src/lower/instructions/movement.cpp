@@ -108,9 +108,18 @@ void lower_prmt(Context& c) {
   c.write_result(word, c.compute(Opcode::permute_bytes, word, {a, b, selector}));
 }
 
+namespace {
+
+// For a generic address, `.param` alone means a kernel's parameters, even in a device function.
+NamedSpace take_window(Context& c) {
+  return c.take(".param") ? NamedSpace{ptx::Space::param, ir::Space::param} : take_space(c);
+}
+
+} // namespace
+
 void lower_cvta(Context& c) {
   const bool from_generic = c.take(".to");
-  const NamedSpace named = take_space(c);
+  const NamedSpace named = take_window(c);
   const Type type = c.take_type({ptx::Type::u64});
   c.expect_operands(2);
   const auto window = int64_t(window_of(generic_space(c, named)));
@@ -118,7 +127,7 @@ void lower_cvta(Context& c) {
 }
 
 void lower_isspacep(Context& c) {
-  const NamedSpace named = take_space(c);
+  const NamedSpace named = take_window(c);
   c.expect_operands(2);
   const ir::Space space = generic_space(c, named);
   const Value address = c.read(1, Type::u64);

@@ -30,6 +30,7 @@ int main(int argc, char** argv) {
     for (int round = 0; round < 3; ++round) reverse<<<1, 64, 0, stream>>>(values);
   else
     choose<<<2, 16, 0, stream>>>(values, strcmp(argv[1], "odd") == 0);
+  if (argc > 2 && argv[2][0] == '-') return 0;
   int first;
   cudaMemcpy(&first, values, sizeof first, cudaMemcpyDeviceToHost);
   if (argc > 2) _exit(argv[2][0] - '0');

@@ -62,8 +62,9 @@ TEST(Module, NamesAnInstructionThatItDoesNotImplement) {
 }
 
 TEST(Module, RefusesWhatPtxasRefuses) {
-  for (const char* statement : {"add.s32 %r1, %r2;", "add.s32 %r1, %r2, %r9;", "add.s32 %rd1, %r2, %r3;", "@%r1 ret;",
-                                "bra nowhere;", "mov.b32 5, %r1;", "ld.global.u32 %r1, %rd1;", "call missing;"}) {
+  for (const char* statement :
+       {"add.s32 %r1, %r2;", "add.s32 %r1, %r2, %r9;", "add.s32 %rd1, %r2, %r3;", "@%r1 ret;", "bra nowhere;",
+        "mov.b32 5, %r1;", "ld.global.u32 %r1, %rd1;", "call missing;", "elect.sync %r1|%p, -1;"}) {
     const Error error = refusal_of(statement);
     EXPECT_EQ(error.status(), Status::invalid_ptx) << statement;
     EXPECT_THAT(error.what(), HasSubstr("test.ptx:5:")) << statement;

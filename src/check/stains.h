@@ -1,0 +1,56 @@
+// Follows the bits that come from unwritten memory through a warp's registers.
+//
+// Where it cannot tell, it lets a stain go: a bug that is missed costs less than a false finding.
+#pragma once
+
+#include "check/block.h"
+
+namespace stuntgpu::check {
+
+// A warp's read that found unwritten bytes.
+struct BlankRead {
+  const ir::Instruction& instruction;
+  unsigned warp;
+  Mask lanes;
+  Mask beside_written; // lanes that have also read written bytes close by, so that this may be padding
+  exec::Lanes<std::pair<ir::Space, uint64_t>> addresses;
+};
+
+struct Stain {
+  Mask lanes = 0;
+  uint64_t bits = 0;        // that are unknown in all of them
+  bool is_computed = false; // as opposed to only moved, cut or packed
+  std::shared_ptr<const BlankRead> read;
+
+  Stain among(Mask some) const { return lanes & some ? Stain{lanes & some, bits, is_computed, read} : Stain{}; }
+  // Takes in other lanes, as far as one set of bits can stand for all.
+  void add_lanes(const Stain& other);
+};
+
+class WarpStains {
+public:
+  bool is_empty() const { return registers_.empty(); }
+  Stain of(ir::Operand operand, Mask lanes) const {
+    return operand.is_reg() && operand.id() < registers_.size() ? registers_[operand.id()].among(lanes) : Stain{};
+  }
+  bool touch(const ir::Instruction& instruction, Mask lanes) const;
+
+  void assign(ir::Register result, Mask lanes, const Stain& stain);
+  // The stain of an instruction's first result. Not for memory accesses.
+  Stain result_of(const exec::Operation& operation) const;
+
+private:
+  Stain argument(const exec::Operation& operation, size_t n) const {
+    return of(operation.instruction.arguments[n], operation.lanes);
+  }
+  Stain computed_from(const exec::Operation& operation) const;
+  Stain selected(const exec::Operation& operation) const;
+  Stain bitwise(const exec::Operation& operation) const;
+  Stain shifted(const exec::Operation& operation) const;
+  Stain converted(const exec::Operation& operation) const;
+  Stain shuffled(const exec::Operation& operation) const;
+
+  std::vector<Stain> registers_; // empty until there is a stain
+};
+
+} // namespace stuntgpu::check
