@@ -1,2 +1,2 @@
 stuntgpu_layer(check USES stuntgpu_observe)
-target_compile_options(stuntgpu_check PRIVATE -march=x86-64-v3)
+target_compile_options(stuntgpu_check PRIVATE -O3 -march=x86-64-v3)

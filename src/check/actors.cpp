@@ -33,9 +33,9 @@ Dim3 Actor::index_of(uint64_t number) const {
 }
 
 std::shared_ptr<const Actor> Actors::add(Actor actor) {
-  if (actor.grid.count() >= (uint64_t{1} << Touch::block_bits) - next_block_)
+  if (actor.block_count >= (uint64_t{1} << Touch::block_bits) - next_block_)
     throw Error(Status::not_supported, "--check cannot follow more than 2^36 blocks in one process");
-  actor.first_block = std::exchange(next_block_, next_block_ + actor.grid.count());
+  actor.first_block = std::exchange(next_block_, next_block_ + actor.block_count);
   if (actors_.size() == most_actors) {
     actors_.pop_front();
     first_block_ = actors_.front()->first_block;

@@ -16,10 +16,10 @@ struct Actor {
   std::shared_ptr<const exec::Kernel> kernel; // null for a copy
   std::string_view transfer;                  // "copy" or "memset"
   Dim3 grid, block, cluster;
-  uint64_t first_block = 0;
+  uint64_t first_block = 0, block_count = grid.count();
   uint64_t origin = 0; // the same for all that come from one kernel or one call in the program
 
-  bool owns(uint64_t number) const { return number - first_block < grid.count(); }
+  bool owns(uint64_t number) const { return number - first_block < block_count; }
   // The blocks of a cluster have neighbouring numbers, in the order of their ranks.
   uint64_t number_of(Dim3 index) const;
   Dim3 index_of(uint64_t number) const;

@@ -59,13 +59,6 @@ bool BlockOrder::has_learned_of(const Touch& old, unsigned lane) const {
   return is_known_in(common_, old) || (running().lanes && is_known_in((*running().lanes)[lane].known, old));
 }
 
-bool BlockOrder::is_history(uint64_t block) const {
-  const Actors& actors = block_.books.actors;
-  if (block_.actor.owns(block)) return false;
-  return actors.is_stale({.block = block}) ||
-         actors.owner_of(block).activity->tick.is_before(block_.actor.activity->before);
-}
-
 bool BlockOrder::follows_other_launch(const Touch& old, unsigned lane) const {
   const observe::Tick tick = block_.books.actors.owner_of(old.block).activity->tick;
   const auto follows_in = [&](const Clock& clock) { return tick.is_before(clock) || is_known_in(clock, old); };

@@ -21,13 +21,14 @@ public:
       if (old.time < settled_ || old.thread == block_.thread_of(lane)) return true;
       if (old.time < warp.settled && old.thread / warp_size == block_.context.warp) return true;
     } else if (!block_.actor.owns(old.block)) {
-      return follows_other_launch(old, lane);
+      return is_history(old.block) || follows_other_launch(old, lane);
     }
     return (warp.lanes || !common_.is_empty()) && has_learned_of(old, lane);
   }
 
-  // Whether a block of another launch has ended before this launch began.
-  bool is_history(uint64_t block) const;
+  bool is_history(uint64_t block) const { return block_.launch.is_history(block); }
+  // Whether the running warp's lanes all follow the same accesses, their own aside.
+  bool are_lanes_alike() const { return !running().lanes; }
 
   // These are all for the running warp.
   void fence(Mask lanes, const ir::Modifiers& fence);

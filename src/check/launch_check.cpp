@@ -42,6 +42,18 @@ bool LaunchCheck::is_strong(const ir::Instruction& access, ir::Space space) {
   return is_guess_[access.results[0]];
 }
 
+bool LaunchCheck::finds_history(uint64_t block) {
+  if (actor->owns(block)) return false;
+  if (books.actors.is_stale({.block = block})) return true;
+  const Actor& other = books.actors.owner_of(block);
+  if (!other.activity->tick.is_before(actor->activity->before)) return false;
+  const uint64_t begin = other.first_block, end = begin + other.block_count;
+  const bool adjoins = begin == history_end_ || end == history_begin_;
+  history_begin_ = adjoins ? std::min(begin, history_begin_) : begin;
+  history_end_ = adjoins ? std::max(end, history_end_) : end;
+  return true;
+}
+
 bool LaunchCheck::leads_to(uint32_t from, uint32_t to) {
   const ir::BlockId start = code.positions.block_at(from), goal = code.positions.block_at(to);
   const auto [known, is_new] = paths_.try_emplace({start, goal});

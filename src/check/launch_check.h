@@ -31,6 +31,8 @@ public:
 
   // Whether an access is safe against another of its kind.
   bool is_strong(const ir::Instruction& access, ir::Space space);
+  // Whether a block of another launch has ended before this launch began. For global memory's, under the books' lock.
+  bool is_history(uint64_t block) { return (block >= history_begin_ && block < history_end_) || finds_history(block); }
   // Whether a thread at one position can come to the other.
   bool leads_to(uint32_t from, uint32_t to);
   std::shared_ptr<Neighbours> neighbours_of(uint64_t block);
@@ -43,9 +45,11 @@ public:
 
 private:
   void find_guesses();
+  bool finds_history(uint64_t block);
 
   std::vector<bool> is_guess_; // by register
   std::map<std::pair<ir::BlockId, ir::BlockId>, bool> paths_;
+  uint64_t history_begin_ = 0, history_end_ = 0; // blocks that have been found so
   uint64_t last_cluster_ = 0;
   std::shared_ptr<Neighbours> last_neighbours_;
 };

@@ -111,18 +111,27 @@ void RaceCheck::access(const Access& access) {
 }
 
 [[gnu::flatten]] void RaceCheck::touch(const Access& access, Mask lanes, const Touch& model) {
+  // Once two lanes have read a place in safety, further ones add nothing.
+  const bool may_skip = !access.writes && order_.are_lanes_alike();
+  const Target* last = nullptr;
+  unsigned safe_readers = 0;
   for (const unsigned lane : Members(lanes)) {
     const Target& target = access.targets[lane];
+    if (!last || target.address != last->address || target.memory != last->memory) safe_readers = 0;
+    last = &target;
+    if (may_skip && safe_readers++ >= Shadow::most_reads) continue;
     Shadow& shadow = target.memory->shadow;
     if (!shadow) shadow = Shadow(target.memory->size);
     const LaneView view(*this, target, lane, model);
     Shadow::for_each_word(target.offset(), access.bytes, [&](uint64_t word, unsigned bytes) {
       const Touch now = model.by(block_.thread_of(lane), bytes);
       const Shadow::Survey survey = shadow.survey(word, now, view);
-      if (survey.rival_count == 0)
+      if (survey.rival_count == 0) {
         *survey.home = now;
-      else
+      } else {
+        safe_readers = 0;
         settle(access, lane, word, now, survey);
+      }
     });
   }
 }
