@@ -80,8 +80,8 @@ void Watch::read_options() {
   logs_calls_ = options.log_calls;
   journal_folder_ = environment_value(observe::journal_variable);
   if (journal_folder_.empty()) own_outputs_ = options.outputs;
-  for (auto* const file : own_outputs_.files())
-    if (!file->empty()) *file = std::filesystem::absolute(*file);
+  for (const auto file : Outputs::files)
+    if (!(own_outputs_.*file).empty()) own_outputs_.*file = std::filesystem::absolute(own_outputs_.*file);
   keeps_journal_ = !journal_folder_.empty() || own_outputs_.any();
   if (options.checks.any() || options.outputs.any()) observers_ = new Observers(options, journal_folder_);
 }

@@ -59,7 +59,7 @@ public:
     at_place(places_["rule"], [&] {
       for (const faults::Rule& rule : faults::rules_in({.rules = options.rules})) check_device(rule);
     });
-    check::Suppressions{options.suppressions};
+    const check::Suppressions readable(options.suppressions);
     return settings_;
   }
 

@@ -55,9 +55,9 @@ void add_findings(const Notes& notes, Report& report) {
   std::ranges::move(merged(std::move(found)), std::back_inserter(report.findings));
 }
 
-void check_outputs(Outputs outputs) {
-  for (const auto* file : outputs.files())
-    if (!file->empty()) write_file(*file, std::ios::app, {});
+void check_outputs(const Outputs& outputs) {
+  for (const auto file : Outputs::files)
+    if (!(outputs.*file).empty()) write_file(outputs.*file, std::ios::app, {});
 }
 
 void write_outputs(const Outputs& outputs, const Report& report, const Notes& notes) {

@@ -52,7 +52,7 @@ struct Report {
 void add_findings(const Notes& notes, Report& report);
 
 // These throw Error if a file cannot be written.
-void check_outputs(Outputs outputs);
+void check_outputs(const Outputs& outputs);
 void write_outputs(const Outputs& outputs, const Report& report, const Notes& notes);
 
 } // namespace stuntgpu::observe

@@ -26,7 +26,8 @@ struct Checks {
 struct Outputs {
   std::filesystem::path report, sarif, trace, coverage;
 
-  std::array<std::filesystem::path*, 4> files() { return {&report, &sarif, &trace, &coverage}; }
+  static constexpr std::array files{&Outputs::report, &Outputs::sarif, &Outputs::trace, &Outputs::coverage};
+
   bool any() const { return *this != Outputs{}; }
   bool operator==(const Outputs&) const = default;
 };

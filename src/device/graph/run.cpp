@@ -165,7 +165,7 @@ private:
       retire(*slot, ready);
       ++shares;
     }
-    if ((unfinished_ -= shares) > 0) return false;
+    if (unfinished_.fetch_sub(shares) > shares) return false;
     if (Moment* const launch = completion_->moment())
       for (const Slot& slot : slots_) launch->clock.join(slot.own_moment->clock);
     return true;
