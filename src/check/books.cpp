@@ -45,6 +45,17 @@ void Books::report_race(const Deed& deed, const Touch& now, const Touch& old,
   });
 }
 
+void Books::report_late_use(const Region& region, const Actor& actor, const Touch& touch) {
+  const Deed deed = deed_of(actor, touch);
+  reporter.add(problems::use_after_free, deed.place(), 0, [&] {
+    return Story{"an access that may come after another stream has freed the memory",
+                 {scene_of(deed, verb_of(touch))},
+                 {region.scene_of_making("the memory is " + region.description + ", made"),
+                  scene_of(region.freed_by, "freed in " + to_string(*region.freed_in))},
+                 "make the freeing stream wait for an event that is recorded behind this access"};
+  });
+}
+
 void Books::note_first_use(Region& region, const Actor& actor, const Touch& touch) {
   region.last_user = actor.first_block;
   const observe::Activity& activity = *actor.activity;
@@ -58,6 +69,7 @@ void Books::note_first_use(Region& region, const Actor& actor, const Touch& touc
   };
   users.erase(std::remove_if(first, users.end(), is_covered), users.end());
   region.users.push_back({activity.tick, touch});
+  if (region.freed_in) report_late_use(region, actor, touch);
 
   const bool is_early =
       region.awaits_allocation || (region.allocation && !region.allocation->tick.is_before(activity.before));

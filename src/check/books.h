@@ -16,6 +16,7 @@ struct Books {
   void note_use(Region& region, const Actor& actor, const Touch& touch) {
     if (region.last_user != actor.first_block) note_first_use(region, actor, touch);
   }
+  void report_late_use(const Region& region, const Actor& actor, const Touch& touch);
   void report_race(const Deed& deed, const Touch& now, const Touch& old,
                    const std::function<std::vector<observe::Scene>()>& where, std::string_view space);
 

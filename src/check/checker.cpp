@@ -71,19 +71,14 @@ void Checker::valid_after(uint64_t address, const observe::ActivityPtr& activity
 
 void Checker::valid_before(uint64_t address, const observe::ActivityPtr& activity) {
   const std::lock_guard lock(books_.mutex);
-  const Region* const region = books_.regions.starting_at(address);
+  Region* const region = books_.regions.starting_at(address);
   if (!region || !books_.checks.memory) return;
-  for (const Region::User& user : region->users) {
-    if (books_.actors.is_stale(user.touch) || user.tick.is_before(activity->before)) continue;
-    const Deed deed = deed_of(books_.actors.owner_of(user.touch.block), user.touch);
-    books_.reporter.add(problems::use_after_free, deed.place(), 0, [&] {
-      return Story{"an access that may come after another stream has freed the memory",
-                   {scene_of(deed, verb_of(user.touch))},
-                   {region->scene_of_making("the memory is " + region->description + ", made"),
-                    scene_of(region->freed_by, "freed in " + to_string(activity->stream))},
-                   "make the freeing stream wait for an event that is recorded behind this access"};
-    });
-  }
+  region->freed_in = activity->stream;
+  for (const Region::User& user : region->users)
+    if (!books_.actors.is_stale(user.touch) && !user.tick.is_before(activity->before))
+      books_.report_late_use(*region, books_.actors.owner_of(user.touch.block), user.touch);
+  // A graph's memory comes back with its next launch.
+  if (!region->allocation) region->freed_in.reset();
   books_.reporter.flush();
 }
 

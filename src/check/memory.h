@@ -43,6 +43,7 @@ struct Region : Memory {
   Touch making{};
 
   bool awaits_allocation = false;
+  std::optional<observe::StreamName> freed_in; // once a stream has reached its free
   observe::ActivityPtr allocation;
   // The first access of the latest actor on each timeline.
   struct User {
