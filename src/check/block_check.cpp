@@ -42,8 +42,7 @@ void BlockCheck::order(const ir::Instruction& instruction, Mask lanes) {
 
 void BlockCheck::access(const exec::Operation& operation) {
   const ir::Instruction& instruction = operation.instruction;
-  Access access{instruction, &operation, uint64_t{size_of(instruction.type)} * instruction.elements(),
-                instruction.opcode != ir::Opcode::load};
+  Access access{instruction, &operation, instruction.access_bytes(), instruction.opcode != ir::Opcode::load};
   const std::lock_guard lock(block_.books.mutex);
   if (instruction.modifiers.space != ir::Space::param) bounds_.locate_all(access, operation);
   if (race_ && access.lanes) race_->access(access);

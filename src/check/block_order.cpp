@@ -186,14 +186,18 @@ void BlockOrder::sync_lanes(Mask members) {
   share_knowledge(members);
 }
 
-void BlockOrder::arrive(unsigned barrier) {
-  const unsigned warp = block_.context.warp;
-  Clock& clock = barriers_[barrier];
+void BlockOrder::bring_to_barrier(unsigned warp, Clock& clock) {
   clock.join(known_to_any(warp, exec::all_lanes));
   for (size_t scope = 0; scope < scope_count; ++scope) {
     clock.join(seen_by_any(warp, exec::all_lanes, scope));
-    fenced_by_all_[scope].join(fenced_by_any(warp, exec::all_lanes, scope));
+    if (has_fenced_) fenced_by_all_[scope].join(fenced_by_any(warp, exec::all_lanes, scope));
   }
+}
+
+void BlockOrder::arrive(unsigned barrier) {
+  const unsigned warp = block_.context.warp;
+  Clock& clock = barriers_[barrier];
+  bring_to_barrier(warp, clock);
   clock.raise(index_of(warp), exec::all_lanes, tick());
 }
 
@@ -225,11 +229,7 @@ void BlockOrder::open_for_all(unsigned barrier) {
   settled_ = tick();
   for (unsigned warp = 0; warp < exec::most_warps; ++warp) {
     if (!warps_[warp].lanes) continue;
-    common_.join(known_to_any(warp, exec::all_lanes));
-    for (size_t scope = 0; scope < scope_count; ++scope) {
-      common_.join(seen_by_any(warp, exec::all_lanes, scope));
-      if (has_fenced_) fenced_by_all_[scope].join(fenced_by_any(warp, exec::all_lanes, scope));
-    }
+    bring_to_barrier(warp, common_);
     warps_[warp].lanes.reset();
   }
 }

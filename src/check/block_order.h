@@ -69,6 +69,7 @@ private:
   exec::Lanes<Lane>& lanes_of(unsigned warp);
   uint64_t index_of(unsigned warp) const { return block_.number << Touch::thread_bits | warp * warp_size; }
   uint32_t tick();
+  void bring_to_barrier(unsigned warp, observe::Clock& clock);
 
   bool has_learned_of(const Touch& old, unsigned lane) const;
   bool follows_other_launch(const Touch& old, unsigned lane) const;

@@ -32,7 +32,7 @@ void Checker::created(const memory::Allocation& allocation, Use use, std::string
   region.made_by = std::move(call);
   if (books_.checks.init && allocation.kind == memory::Kind::device) region.written = ByteSet(allocation.size);
   if (use != Use::heap) return;
-  region.is_programs = region.is_on_heap = true;
+  region.is_programs = true;
   region.starts_blank = bool(region.written);
   region.maker = books_.calling_actor;
   region.making = books_.calling;

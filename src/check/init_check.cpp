@@ -188,8 +188,7 @@ void InitCheck::span(const Access& access) {
     block_.books.reporter.add(problems::uninitialised, reading.place(), 0, [&] {
       const auto [space, address] = read.addresses[reader];
       const bool is_shared = space == Space::shared;
-      const uint64_t bytes =
-          read.instruction.accesses_memory() ? size_of(read.instruction.type) * read.instruction.elements() : 1;
+      const uint64_t bytes = read.instruction.accesses_memory() ? read.instruction.access_bytes() : 1;
       Story story{fmt::format("a read of {} memory that was never written", is_shared ? "shared" : "global"),
                   {scene_of(reading, describe_access(read.instruction, false, bytes, address))},
                   block_.whereabouts(space, address),

@@ -37,7 +37,7 @@ struct Memory {
 
 struct Region : Memory {
   std::string description; // "an allocation of 64 bytes"
-  bool is_programs = false, is_on_heap = false;
+  bool is_programs = false;
   observe::HostCallPtr made_by, freed_by;
   std::shared_ptr<const Actor> maker; // on the heap: the kernel, and where
   Touch making{};

@@ -2,6 +2,7 @@
 
 #include "exec/context.h"
 #include "support/message.h"
+#include "support/text.h"
 
 #include <fmt/core.h>
 #include <fstream>
@@ -21,10 +22,8 @@ std::string source_line(const Frame& frame) {
   std::string line;
   for (uint32_t number = 0; number < frame.line; ++number)
     if (!std::getline(file, line)) return {};
-  constexpr std::string_view blanks = " \t\r", byte_order_mark = "\xef\xbb\xbf";
   if (line.starts_with(byte_order_mark)) line.erase(0, byte_order_mark.size());
-  line.erase(line.find_last_not_of(blanks) + 1).erase(0, line.find_first_not_of(blanks));
-  return line.substr(0, longest_source);
+  return trimmed(line).substr(0, longest_source);
 }
 
 // The names of templates run to pages.

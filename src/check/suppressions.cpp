@@ -1,5 +1,6 @@
 #include "check/suppressions.h"
 
+#include "support/options.h"
 #include "support/place.h"
 #include "support/text.h"
 
@@ -16,11 +17,6 @@ constexpr size_t largest_file = 1 << 20;
 
 Error wrong_suppression(const std::string& text) { return Error(Status::invalid_value, text); }
 
-std::string trimmed(std::string text) {
-  constexpr std::string_view blanks = " \t\r";
-  return text.erase(text.find_last_not_of(blanks) + 1).erase(0, text.find_first_not_of(blanks));
-}
-
 std::string read_text(const std::filesystem::path& path) {
   std::ifstream file(path, std::ios::binary);
   std::string text(largest_file + 1, '\0');
@@ -30,7 +26,6 @@ std::string read_text(const std::filesystem::path& path) {
   if (text.size() > largest_file) throw wrong_suppression(path.string() + " is larger than 1 MiB");
   if (text.find('\0') != std::string::npos)
     throw wrong_suppression(path.string() + " is not UTF-8 text; if it is UTF-16, save it as UTF-8");
-  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
   return text.starts_with(byte_order_mark) ? text.substr(byte_order_mark.size()) : text;
 }
 
@@ -62,7 +57,7 @@ void Suppressions::add(std::string line) {
   const std::string kind = to_lower(trimmed(line.substr(0, colon))), pattern = trimmed(line.substr(colon + 1));
   if (colon == std::string::npos || pattern.empty())
     throw wrong_suppression("expected KIND:PATTERN, such as race:my_kernel or init:sum.cu:42");
-  const std::vector<std::string> kinds{"memory", "init", "race", "sync", "leak", "all"};
+  const std::vector<std::string> kinds = Checks::names();
   if (std::ranges::find(kinds, kind) == kinds.end()) throw wrong_suppression(unknown_name("kind", kind, kinds));
   rules_.push_back({kind, glob_for(pattern)});
 }

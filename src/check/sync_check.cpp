@@ -7,9 +7,7 @@ namespace stuntgpu::check {
 
 // For a terminator, the place of the instruction before it.
 Deed SyncCheck::deed_at(const Stand& stand) const {
-  uint32_t position = stand.position;
-  while (position > 0 && !block_.launch.code.steps[position].instruction) --position;
-  const ir::Instruction* const instruction = block_.launch.code.steps[position].instruction;
+  const ir::Instruction* const instruction = block_.launch.code.instruction_near(stand.position);
   return {block_.actor, block_.number, stand.thread, instruction ? instruction->location : 0};
 }
 

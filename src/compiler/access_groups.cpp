@@ -8,12 +8,12 @@ namespace {
 constexpr size_t fewest_guarded_accesses = 3;
 
 bool differ_by_constant(const ir::Instruction& a, const ir::Instruction& b, int64_t farthest) {
-  const int64_t bytes = int64_t{size_of(a.type)} * a.elements(), distance = b.immediate - a.immediate;
+  const int64_t bytes = a.access_bytes(), distance = b.immediate - a.immediate;
   return a.opcode == b.opcode && a.modifiers.space == b.modifiers.space && a.modifiers.space != ir::Space::local &&
          a.arguments[ir::base_argument] == b.arguments[ir::base_argument] &&
          a.arguments[ir::index_argument] == b.arguments[ir::index_argument] && a.scale == b.scale &&
-         a.modifiers.signed_index == b.modifiers.signed_index && bytes == int64_t{size_of(b.type)} * b.elements() &&
-         distance % bytes == 0 && std::abs(distance) < farthest;
+         a.modifiers.signed_index == b.modifiers.signed_index && bytes == b.access_bytes() && distance % bytes == 0 &&
+         std::abs(distance) < farthest;
 }
 
 bool changes_address_of(const ir::Instruction& instruction, const ir::Instruction& access) {

@@ -22,7 +22,7 @@ void check_may_wait() {
 } // namespace
 
 Machine::Machine(const Options& options, std::vector<observe::Observer*> observers)
-    : checks(options.checks), seed(options.seed), observation(std::move(observers), checks.any()),
+    : checks(options.checks), seed(options.seed), observation(std::move(observers)),
       scheduler(address_space, checks.watch_kernels() ? 1 : options.threads),
       lateness(seed ? new Lateness(scheduler) : nullptr), jit(options), graphs(new graph::Graphs(*this)) {}
 

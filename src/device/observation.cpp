@@ -14,7 +14,7 @@ void Moment::resolve() {
 }
 
 std::shared_ptr<Moment> Observation::enqueue(observe::StreamName stream) {
-  auto moment = std::make_shared<Moment>(Moment{stream, keeps_stacks_ ? observe::current_call() : nullptr});
+  auto moment = std::make_shared<Moment>(Moment{stream, observe::current_call()});
   const std::lock_guard lock(mutex_);
   ++unfinished_;
   moment->clock = host_;

@@ -27,8 +27,7 @@ struct Moment {
 // Safe to use from any thread.
 class Observation {
 public:
-  Observation(std::vector<observe::Observer*> observers, bool keeps_stacks)
-      : observers_(std::move(observers)), keeps_stacks_(keeps_stacks) {}
+  explicit Observation(std::vector<observe::Observer*> observers) : observers_(std::move(observers)) {}
 
   // If not, there are no moments.
   bool is_on() const { return !observers_.empty(); }
@@ -56,7 +55,6 @@ private:
   size_t timeline_for(const Moment& moment);
 
   const std::vector<observe::Observer*> observers_;
-  const bool keeps_stacks_;
 
   mutable std::mutex mutex_;
   observe::Clock host_, everything_;

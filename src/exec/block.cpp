@@ -232,10 +232,9 @@ std::string Block::whereabouts() const {
   };
   std::map<std::string, Crowd> crowds;
   const auto count = [&](unsigned warp, uint32_t position, Mask lanes, bool waits) {
-    // Terminators have no place of their own, and a packed warp stands behind its barrier.
+    // A packed warp stands behind its barrier.
     if (waits && (packed_ & bit(warp))) position = code.barrier_before(position);
-    while (position > 0 && !code.steps[position].instruction) --position;
-    const ir::Instruction* instruction = code.steps[position].instruction;
+    const ir::Instruction* instruction = code.instruction_near(position);
     const std::string place = instruction ? context_.place_of(*instruction) : "the start";
     const Crowd first{warp * warp_size + lowest(lanes)};
     crowds.try_emplace((waits ? "waiting at " : "running near ") + place, first).first->second.threads +=

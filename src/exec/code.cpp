@@ -98,4 +98,9 @@ uint32_t Code::barrier_before(uint32_t position) const {
   return position;
 }
 
+const ir::Instruction* Code::instruction_near(uint32_t position) const {
+  while (position > 0 && !steps[position].instruction) --position;
+  return steps[position].instruction;
+}
+
 } // namespace stuntgpu::exec

@@ -34,6 +34,8 @@ struct Code {
 
   // The position of the barrier that leads to `position`.
   uint32_t barrier_before(uint32_t position) const;
+  // The instruction at a position or, for a terminator, the last before it. Null if there is none.
+  const ir::Instruction* instruction_near(uint32_t position) const;
 
   const ir::Graph& graph;
   const ir::Positions positions;

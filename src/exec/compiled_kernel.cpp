@@ -154,7 +154,7 @@ std::byte* CompiledKernel::locate(BlockState* block, uint32_t position, uint32_t
   const Operation access(instruction, bit(lane), step.site);
   try {
     if (is_wide(instruction.modifiers.space)) remember_range(context, access, lane, address);
-    return locate_lane(context, access, lane, address, instruction.elements() * size_of(instruction.type)).host;
+    return locate_lane(context, access, lane, address, instruction.access_bytes()).host;
   } catch (...) {
     context.note_current_exception();
     return nullptr;

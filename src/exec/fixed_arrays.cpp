@@ -11,8 +11,6 @@ namespace {
 // The last index stays this far below the highest of 32 bits, so that a run of indices up to it has not wrapped.
 constexpr int64_t farthest_reach = int64_t{1} << 20;
 
-int64_t access_bytes(const ir::Instruction& access) { return int64_t{size_of(access.type)} * access.elements(); }
-
 int64_t divide_down(int64_t bytes, uint64_t scale) {
   return bytes >= 0 ? bytes / int64_t(scale) : ~(~bytes / int64_t(scale));
 }
@@ -43,7 +41,7 @@ std::vector<bool> find_fixed_registers(const ir::Graph& graph) {
 
 bool indexes_array(const ir::Instruction& access) {
   if (!access.accesses_memory() || access.modifiers.space != ir::Space::global) return false;
-  const int64_t bytes = access_bytes(access);
+  const int64_t bytes = access.access_bytes();
   return access.scale > 0 && access.scale < farthest_reach && access.scale % bytes == 0 &&
          access.immediate > -farthest_reach && access.immediate < farthest_reach && access.immediate % bytes == 0;
 }
@@ -60,7 +58,7 @@ std::vector<std::optional<uint32_t>> number_fixed_arrays(const ir::Graph& graph)
       if (!indexes_array(access)) continue;
       const ir::Operand base = access.arguments[ir::base_argument];
       if (!base.is_reg() || !fixed[base.id()]) continue;
-      const std::tuple key{base.id(), access.scale, access_bytes(access), access.modifiers.signed_index,
+      const std::tuple key{base.id(), access.scale, access.access_bytes(), access.modifiers.signed_index,
                            access.opcode == ir::Opcode::load};
       arrays.back() = numbers.try_emplace(key, numbers.size()).first->second;
     }
@@ -71,11 +69,11 @@ std::vector<std::optional<uint32_t>> number_fixed_arrays(const ir::Graph& graph)
 
 ElementReach reach_of(const ir::Instruction& access) {
   return {divide_down(access.immediate, access.scale),
-          divide_down(access.immediate + access_bytes(access) - 1, access.scale)};
+          divide_down(access.immediate + access.access_bytes() - 1, access.scale)};
 }
 
 FixedArray find_fixed_array(const ir::Instruction& access, uint64_t base, const Site& site) {
-  if (base % access_bytes(access) != 0 || base > ir::shared_window || site.begin >= ir::shared_window) return {};
+  if (base % access.access_bytes() != 0 || base > ir::shared_window || site.begin >= ir::shared_window) return {};
   const auto begin = int64_t(site.begin - base), end = begin + int64_t(site.size);
   const bool is_signed = access.modifiers.signed_index;
   const int64_t highest = is_signed ? INT32_MAX : int64_t{UINT32_MAX};

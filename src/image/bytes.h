@@ -12,8 +12,6 @@ namespace stuntgpu::image {
 
 using Bytes = std::span<const std::byte>;
 
-constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-
 inline std::optional<Bytes> slice(Bytes bytes, uint64_t offset, uint64_t size) {
   if (offset > bytes.size() || size > bytes.size() - offset) return std::nullopt;
   return bytes.subspan(offset, size);

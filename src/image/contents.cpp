@@ -6,6 +6,7 @@
 #include "image/fatbin.h"
 #include "image/image.h"
 #include "image/stand_in.h"
+#include "support/text.h"
 
 namespace stuntgpu::image {
 namespace {

@@ -5,6 +5,7 @@
 #include "image/errors.h"
 #include "image/extent.h"
 #include "image/fatbin.h"
+#include "support/text.h"
 
 #include <algorithm>
 

@@ -162,6 +162,7 @@ struct Instruction {
   bool accesses_memory() const { return opcode == Opcode::load || opcode == Opcode::store || opcode == Opcode::atomic; }
   // The elements that a memory access moves for each lane.
   unsigned elements() const;
+  unsigned access_bytes() const { return size_of(type) * elements(); }
   // The width in which the nth argument is read. Not for calls.
   Width argument_width(size_t n) const;
 };

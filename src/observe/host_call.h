@@ -17,7 +17,7 @@ struct HostCall {
 };
 using HostCallPtr = std::shared_ptr<const HostCall>;
 
-// The API's entry points say which call the thread is in; empty if none.
+// While checks are on, the API's entry points say which call the thread is in; empty if none.
 void set_current_call(std::string_view name);
 // Null on a thread that is in no call.
 HostCallPtr current_call();

@@ -1,11 +1,11 @@
 #include "ptx/lexer.h"
 
+#include "support/text.h"
+
 #include <fmt/core.h>
 
 namespace stuntgpu::ptx {
 namespace {
-
-constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
 
 // <cctype> would follow the host program's locale.
 bool is_digit(char c) { return c >= '0' && c <= '9'; }

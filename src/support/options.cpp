@@ -30,7 +30,7 @@ void parse_engine(std::string_view value, Options& options) {
 
 void parse_check(std::string_view value, Options& options) {
   Checks& checks = options.checks = {};
-  const std::vector<std::string> names{"memory", "init", "race", "sync", "leak", "all"};
+  const std::vector<std::string> names = Checks::names();
   for (const std::string& name : split(to_lower(value), ", ")) {
     const std::optional<bool> is_on = switch_in(name);
     if (!is_on && std::ranges::find(names, name) == names.end())

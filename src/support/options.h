@@ -17,6 +17,9 @@ constexpr unsigned max_device_count = 64;
 struct Checks {
   bool memory = false, init = false, race = false, sync = false, leak = false;
 
+  // As options and suppressions name them.
+  static std::vector<std::string> names() { return {"memory", "init", "race", "sync", "leak", "all"}; }
+
   bool watch_kernels() const { return memory || init || race || sync; }
   bool any() const { return watch_kernels() || leak; }
   bool operator==(const Checks&) const = default;

@@ -35,6 +35,11 @@ size_t edit_distance(std::string_view from, std::string_view to) {
 std::string to_lower(std::string_view text) { return change_case(text, 'A', 'a'); }
 std::string to_upper(std::string_view text) { return change_case(text, 'a', 'A'); }
 
+std::string trimmed(std::string text) {
+  constexpr std::string_view blanks = " \t\r";
+  return text.erase(text.find_last_not_of(blanks) + 1).erase(0, text.find_first_not_of(blanks));
+}
+
 std::vector<std::string> split(std::string_view text, std::string_view separators) {
   std::vector<std::string> pieces;
   size_t start = text.find_first_not_of(separators);

@@ -6,8 +6,12 @@
 
 namespace stuntgpu {
 
+constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+
 std::string to_lower(std::string_view text);
 std::string to_upper(std::string_view text);
+// Without the spaces, tabs and carriage returns at its ends.
+std::string trimmed(std::string text);
 
 // The pieces of `text` between any of the `separators`, empty ones left out.
 std::vector<std::string> split(std::string_view text, std::string_view separators);

@@ -18,8 +18,9 @@ public:
       : context_(context), instruction_(instruction), lane_(lane), address_(span.address), bytes_(span.bytes),
         alignment_(span.alignment), writes_(span.writes), space_(instruction.modifiers.space) {
     if (space_ != Space::generic) return;
-    space_ = window_of(address_).space;
-    window_ = window_of(address_).start;
+    const auto window = window_of(address_);
+    space_ = window.space;
+    window_ = window.start;
   }
 
   bool is_local() const { return space_ == Space::local; }
