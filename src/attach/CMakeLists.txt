@@ -37,3 +37,5 @@ foreach(version 12 13)
 endforeach()
 # Some programs open it by this name.
 add_stand_in(nvrtc .so 13)
+
+configure_file(python/sitecustomize.py ${STUNTGPU_LIB_DIR}/python/sitecustomize.py COPYONLY)

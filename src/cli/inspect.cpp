@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/input_file.h"
 #include "device/translate.h"
+#include "image/contents.h"
 #include "image/host_file.h"
 #include "image/image.h"
 #include "support/message.h"
@@ -52,14 +53,18 @@ private:
   }
 
   void inspect_image(image::Bytes bytes) {
-    attempt({}, [&] { inspect_ptx(image::extract_ptx(bytes, profile_.capability(), path_)); });
+    attempt({}, [&] {
+      image::Contents contents = image::read_contents(bytes, {profile_.capability(), path_});
+      if (contents.obstacle) throw Error(*contents.obstacle);
+      if (contents.ptx) inspect_ptx(std::move(*contents.ptx), contents.outline.value_or(image::Outline{}));
+    });
   }
 
-  void inspect_ptx(image::PtxUnits ptx) {
+  void inspect_ptx(image::PtxUnits ptx, const image::Outline& machine_code = {}) {
     const lower::Module module(std::move(ptx), path_);
     for (const std::string& name : module.kernel_names()) {
       attempt(demangle(name) + ": ", [&] {
-        device::translate_kernel(module, name, profile_);
+        device::translate_kernel(module, name, profile_, machine_code.find_kernel(name));
         fmt::print("ok       {}\n", demangle(name));
         ++good_kernels_;
       });

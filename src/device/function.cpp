@@ -49,7 +49,7 @@ Function::Prepared Function::prepare() const {
 Function::Prepared Function::translate(const image::KernelOutline* compiled) const {
   const lower::Module& source = *module_.source();
   const Profile& profile = context().profile();
-  ir::Kernel translated = translate_kernel(source, name_, profile, context().machine().checks);
+  ir::Kernel translated = translate_kernel(source, name_, profile, compiled, context().machine().checks);
   std::vector<uint64_t> addresses;
   addresses.reserve(translated.symbols.size());
   for (const std::string& symbol : translated.symbols) addresses.push_back(module_.variable(symbol).address);
@@ -57,6 +57,8 @@ Function::Prepared Function::translate(const image::KernelOutline* compiled) con
   const auto kernel = std::make_shared<exec::Kernel>(std::move(translated), std::move(addresses));
   const lower::LaunchBounds bounds = source.launch_bounds(name_);
   const ir::Graph& graph = kernel->ir().graph;
+  // PTX for a newer card may be tuned for other blocks than the machine code beside it.
+  if (source.target() > profile.capability()) compiled = nullptr;
   return {figures_of(*kernel, bounds, compiled, profile), kernel, std::nullopt, uses_opcode(graph, ir::Opcode::print),
           uses_opcode(graph, ir::Opcode::system_call),    bounds};
 }

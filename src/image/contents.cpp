@@ -11,21 +11,16 @@
 namespace stuntgpu::image {
 namespace {
 
-// Machine code, unlike PTX, serves only its own generation.
-bool is_native_to(Target target, unsigned capability) {
-  return target.runs_on(capability) && target.capability / 10 == capability / 10;
-}
-
 std::optional<Outline> native_outline(Bytes image, const Reading& reading) {
   if (has_elf_magic(image)) {
     Outline outline = outline_of_cubin(image, reading.origin);
-    return is_native_to({outline.capability}, reading.capability) ? std::optional(std::move(outline)) : std::nullopt;
+    return Target{outline.capability}.is_native_to(reading.capability) ? std::optional(std::move(outline)) : std::nullopt;
   }
   if (read<uint32_t>(image) != FatbinHeader::expected_magic) return std::nullopt;
 
   std::optional<FatbinEntry> best;
   for (const FatbinEntry& entry : read_entries(image, reading.origin)) {
-    if (entry.kind != FatbinEntry::Kind::cubin || !is_native_to(entry.target, reading.capability)) continue;
+    if (entry.kind != FatbinEntry::Kind::cubin || !entry.target.is_native_to(reading.capability)) continue;
     if (!best || best->target < entry.target) best = entry;
   }
   if (!best) return std::nullopt;

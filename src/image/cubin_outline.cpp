@@ -105,6 +105,8 @@ private:
         add_pointer(section.sh_info, {entry.r_offset, entry.r_info, 0});
     } else if (KernelOutline* described = kernel_after(".nv.info.", name)) {
       for_each_info(contents(section), [&](auto tag, Bytes payload) { read_kernel_info(tag, payload, *described); });
+    } else if (KernelOutline* coded = kernel_after(".text.", name)) {
+      coded->code_bytes = section.sh_size;
     } else if (KernelOutline* sharing = kernel_after(".nv.shared.", name)) {
       const bool has_reserve = outline_.capability >= 90 && section.sh_size >= reserved_shared_bytes;
       sharing->shared_bytes = section.sh_size - (has_reserve ? reserved_shared_bytes : 0);

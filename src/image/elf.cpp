@@ -46,11 +46,15 @@ SymbolTable Elf::symbol_table(uint32_t type) const {
 }
 
 bool Elf::needs_library(std::string_view soname) const {
-  const Table table = find_table(SHT_DYNAMIC);
-  for (const Elf64_Dyn entry : Records<Elf64_Dyn>(table.records)) {
-    if (entry.d_tag == DT_NEEDED && string_at(table.strings, entry.d_un.d_val) == soname) return true;
-  }
-  return false;
+  bool is_needed = false;
+  for_each_dynamic(DT_NEEDED, [&](std::string_view name) { is_needed |= name == soname; });
+  return is_needed;
+}
+
+std::string_view Elf::soname() const {
+  std::string_view found;
+  for_each_dynamic(DT_SONAME, [&](std::string_view name) { found = name; });
+  return found;
 }
 
 Bytes Elf::contents_at(uint32_t index) const {

@@ -35,6 +35,16 @@ public:
   // `type` is SHT_SYMTAB or SHT_DYNSYM. Empty if there is no such table.
   SymbolTable symbol_table(uint32_t type) const;
   bool needs_library(std::string_view soname) const;
+  // Empty if it has none.
+  std::string_view soname() const;
+
+  // Calls `visit` with the text of each dynamic entry that has this tag, such as DT_NEEDED.
+  template <class Visit>
+  void for_each_dynamic(int64_t tag, Visit visit) const {
+    const Table table = find_table(SHT_DYNAMIC);
+    for (const Elf64_Dyn entry : Records<Elf64_Dyn>(table.records))
+      if (entry.d_tag == tag) visit(string_at(table.strings, entry.d_un.d_val));
+  }
 
 private:
   // A section and the strings that it refers to. Both are empty if there is no sound section of that type.

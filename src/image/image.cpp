@@ -14,8 +14,6 @@ namespace {
 
 using Kind = FatbinEntry::Kind;
 
-std::string dotted(unsigned capability) { return fmt::format("{}.{}", capability / 10, capability % 10); }
-
 Error no_ptx(std::string_view origin, std::string_view cure) {
   return Error(Status::no_binary_for_gpu,
                fmt::format("{} holds no PTX, which is what stuntgpu runs; rebuild with {}", origin, cure));
@@ -54,8 +52,16 @@ PtxUnits from_fatbin(Bytes fatbin, unsigned capability, std::string_view origin)
     if (PtxUnits units = ptx_in_entry(entry, origin); !units.empty()) return units;
   }
 
-  // Name the oldest target that has PTX: it asks the least of a profile.
+  // The oldest target asks the least of a profile.
   std::ranges::stable_sort(entries, {}, &FatbinEntry::target);
+  // Prebuilt libraries keep PTX for their newest target alone. It stands for the machine code that a card would run.
+  const bool has_machine_code = std::ranges::any_of(entries, [&](const FatbinEntry& entry) {
+    return entry.kind == Kind::cubin && entry.target.is_native_to(capability);
+  });
+  for (const FatbinEntry& entry : entries) {
+    if (has_machine_code && entry.kind == Kind::ptx && entry.target.suffix == Target::Suffix::none)
+      return ptx_in_entry(entry, origin);
+  }
   for (const FatbinEntry& entry : entries) {
     if (entry.kind == Kind::ptx || !ptx_in_entry(entry, origin).empty())
       throw unfit_ptx(origin, entry.target, capability);

@@ -24,6 +24,7 @@ constexpr size_t max_parameter_bytes = 32764;
 
 struct KernelOutline {
   unsigned registers = 0, local_bytes = 0, shared_bytes = 0;
+  uint64_t code_bytes = 0;
   std::optional<Dim3> max_threads, required_threads;
   std::optional<std::vector<ParameterOutline>> parameters; // a stand-in need not state them
 };

@@ -3,6 +3,7 @@
 #include "support/text.h"
 
 #include <charconv>
+#include <fmt/core.h>
 
 namespace stuntgpu::image {
 namespace {
@@ -30,6 +31,12 @@ bool Target::runs_on(unsigned device_capability) const {
   if (suffix == Suffix::family && capability / 10 != device_capability / 10) return false;
   return capability <= device_capability;
 }
+
+bool Target::is_native_to(unsigned device_capability) const {
+  return runs_on(device_capability) && capability / 10 == device_capability / 10;
+}
+
+std::string dotted(unsigned capability) { return fmt::format("{}.{}", capability / 10, capability % 10); }
 
 std::string Target::name() const {
   std::string name = "compute_" + std::to_string(capability);

@@ -15,10 +15,15 @@ struct Target {
   Suffix suffix = Suffix::none;
 
   bool runs_on(unsigned device_capability) const;
+  // Machine code, unlike PTX, serves only its own generation.
+  bool is_native_to(unsigned device_capability) const;
   std::string name() const; // "compute_90a"
 
   auto operator<=>(const Target&) const = default;
 };
+
+// "8.0" for 80.
+std::string dotted(unsigned capability);
 
 // The target in the .target directive, or nothing if the text has no sound one.
 std::optional<Target> find_target(std::string_view ptx);

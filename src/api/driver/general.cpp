@@ -2,10 +2,12 @@
 
 #include "api/arguments.h"
 #include "api/error_text.h"
+#include "attach/closed_libraries.h"
 #include "driver_bodies.h"
 
 #include <dlfcn.h>
 #include <execinfo.h>
+#include <fmt/core.h>
 
 namespace stuntgpu::api {
 namespace {
@@ -25,6 +27,20 @@ std::string calling_file() {
   for (void* const frame : std::span(frames).first(depth))
     if (dladdr(frame, &file) && file.dli_fbase != own.dli_fbase) return file.dli_fname;
   return "the program";
+}
+
+std::string why_it_cannot_run(const std::string& file) {
+  const std::string name = std::filesystem::path(file).filename();
+  const attach::ClosedLibrary* const library = attach::closed_library_named(name);
+  if (!library)
+    return file + " asks for the driver's private tables (cuGetExportTable), as NVIDIA's closed libraries do, and its "
+                  "runtime where that could not be redirected; they cannot run on stuntgpu";
+  if (!library->is_replaced)
+    return fmt::format("{} is not supported: NVIDIA's {} cannot run on stuntgpu, which has no stand-in for it",
+                       library->name, file);
+  return fmt::format("NVIDIA's {} was loaded ahead of stuntgpu's {}, and cannot run here; if an RPATH led to it, "
+                     "link with --enable-new-dtags, or add {} to LD_PRELOAD",
+                     file, library->name, name);
 }
 
 bool is_newer(const Call& call, const Call* other) {
@@ -73,9 +89,7 @@ Refusal driver::cuGetExportTable(const void** table, const CUuuid*) {
   // NVIDIA's compilers only look for the driver's cache, and do well without.
   require(caller.find("/libnvrtc") == caller.npos && caller.find("/libnvJitLink") == caller.npos,
           CUDA_ERROR_NOT_SUPPORTED);
-  fail(CUDA_ERROR_NOT_SUPPORTED,
-       caller + " asks for the driver's private tables (cuGetExportTable), as NVIDIA's closed libraries do, and its "
-                "runtime where that could not be redirected; they cannot run on stuntgpu");
+  fail(CUDA_ERROR_NOT_SUPPORTED, why_it_cannot_run(caller));
 }
 
 // With no profiler attached, these do nothing on a card either.

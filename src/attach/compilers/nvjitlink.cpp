@@ -28,6 +28,8 @@ Word create_link(const char* name, void* handle, int count, const char* const* o
   PASS_THROUGH(prefix##GetInfoLogSize##suffix)                                                                         \
   PASS_THROUGH(prefix##GetLinkedCubin##suffix)                                                                         \
   PASS_THROUGH(prefix##GetLinkedCubinSize##suffix)                                                                     \
+  PASS_THROUGH(prefix##GetLinkedLTOIR##suffix) \
+  PASS_THROUGH(prefix##GetLinkedLTOIRSize##suffix) \
   PASS_THROUGH(prefix##GetLinkedPtx##suffix)                                                                           \
   PASS_THROUGH(prefix##GetLinkedPtxSize##suffix)
 
@@ -49,4 +51,6 @@ FUNCTIONS(__nvJitLink, _13_0)
 FUNCTIONS(__nvJitLink, _13_1)
 FUNCTIONS(__nvJitLink, _13_2)
 FUNCTIONS(__nvJitLink, _13_3)
+FUNCTIONS(__nvJitLink, _13_4)
+FUNCTIONS(__nvJitLink, _13_5)
 #endif

@@ -18,19 +18,22 @@
 #define PASS_THROUGH(name)                                                                                             \
   STAND_IN Word name(Word a, Word b, Word c, Word d, Word e, Word f) { return call_real(#name, a, b, c, d, e, f); }
 
-// Tells a stand-in from the real library.
-STAND_IN [[gnu::used]] inline void nv_stuntgpu_stand_in() {}
-
 namespace stuntgpu::attach {
 
 using Word = uintptr_t;
 
 inline void* real_library = nullptr;
 
+// Not by dlopen, which the shim would lead back here.
 inline bool try_library(const char* path) {
-  void* const library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
+  void* const library = dlmopen(LM_ID_BASE, path, RTLD_LAZY | RTLD_LOCAL);
   if (library && !dlsym(library, "nv_stuntgpu_stand_in")) real_library = library;
   return real_library != nullptr;
+}
+
+// The shim calls this with the library that the program has asked for by its path. It also tells a stand-in from that.
+STAND_IN [[gnu::used]] inline void nv_stuntgpu_stand_in(const char* path) {
+  if (!real_library) try_library(path);
 }
 
 // The folders that the loader would have searched for one of the loaded files, had it not met us first.

@@ -1,10 +1,13 @@
-// The two moments at which the preloaded shim acts. It is in every process of a run, so it needs only libc, keeps no
-// state, and loads the rest of stuntgpu only for a file that holds NVIDIA's runtime.
+// The three moments at which the preloaded shim acts. It is in every process of a run, so it needs only libc, keeps no
+// state, and loads the rest of stuntgpu only for a file that holds or needs one of NVIDIA's libraries.
 
 #include "attach/shim/line_info.h"
+#include "attach/shim/our_libraries.h"
 #include "attach/shim/redirect.h"
+#include "attach/shim/x86.h"
 
 #include <cerrno>
+#include <dlfcn.h>
 
 using stuntgpu::attach::LoadedObject;
 
@@ -24,4 +27,15 @@ extern "C" [[gnu::visibility("default")]] void __gmon_start__() {
   redirect_runtime(LoadedObject::executable());
   stuntgpu::attach::ask_nvcc_for_line_info({argv, size_t(argc)});
   errno = saved_errno;
+}
+
+// The real dlopen must see the program as its caller, since it searches the caller's own folders.
+DEFINE_DETOUR(dlopen, prepare_dlopen)
+
+extern "C" [[gnu::used]] stuntgpu::attach::Detour prepare_dlopen(const char* file, int flags) {
+  const int saved_errno = errno;
+  if (file && !(flags & RTLD_NOLOAD)) file = stuntgpu::attach::prefer_ours(file);
+  const void* const real_dlopen = dlsym(RTLD_NEXT, "dlopen");
+  errno = saved_errno;
+  return {file, real_dlopen};
 }

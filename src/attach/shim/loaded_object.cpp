@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
+#include <cstring>
 #include <link.h>
 #include <sys/auxv.h>
 #include <unistd.h>
@@ -40,6 +41,10 @@ std::optional<LoadedObject> LoadedObject::containing(const void* address) {
       return segment.p_type == PT_LOAD && uintptr_t(address) - object.base - segment.p_vaddr < segment.p_memsz;
     });
   });
+}
+
+bool LoadedObject::is_loaded(std::string_view file_name) {
+  return find_object([=](const LoadedObject& object) { return basename(object.loader_name) == file_name; }).has_value();
 }
 
 const char* LoadedObject::path() const {

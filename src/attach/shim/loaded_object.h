@@ -4,6 +4,7 @@
 #include <elf.h>
 #include <optional>
 #include <span>
+#include <string_view>
 
 namespace stuntgpu::attach {
 
@@ -15,6 +16,7 @@ struct LoadedObject {
 
   static LoadedObject executable();
   static std::optional<LoadedObject> containing(const void* address);
+  static bool is_loaded(std::string_view file_name);
 
   bool is_executable() const { return *loader_name == '\0'; }
   const char* path() const;

@@ -1,13 +1,13 @@
 #include "attach/shim/redirect.h"
 
+#include "attach/closed_libraries.h"
 #include "attach/runtime_scan.h"
-#include "attach/shim/jump.h"
+#include "attach/shim/our_libraries.h"
+#include "attach/shim/x86.h"
 #include "image/mapped_file.h"
 
 #include <algorithm>
 #include <cerrno>
-#include <climits>
-#include <cstdio>
 #include <dlfcn.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -31,19 +31,9 @@ bool is_loaded_from(const LoadedObject& object, const image::Elf& file) {
   return std::ranges::equal(std::as_bytes(object.segments), file.segments().bytes());
 }
 
-// By its full path, since the search for its name may end at NVIDIA's.
-void* open_our_runtime(int cuda_version) {
-  const char* shim = LoadedObject::containing(runtime_names)->path();
-  const char* last_slash = std::strrchr(shim, '/');
-  const int folder_length = last_slash ? int(last_slash + 1 - shim) : 0;
-  char path[PATH_MAX];
-  std::snprintf(path, sizeof path, "%.*slibcudart.so.%d", folder_length, shim, cuda_version);
-  return dlopen(path, RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
-}
-
 // On failure dlerror has the cause.
 bool find_targets(const RuntimeScan& scan, Targets& targets) {
-  void* runtime = open_our_runtime(scan.cuda_version);
+  void* runtime = open_ours(scan.cuda_version == 12 ? "libcudart.so.12" : "libcudart.so.13");
   if (!runtime) return false;
   for (size_t index = 0; index < targets.size(); ++index) {
     if (!scan.addresses[index]) continue;
@@ -92,7 +82,8 @@ void redirect(const LoadedObject& object, const RuntimeScan& scan) {
 void redirect_runtime(const LoadedObject& object) {
   const image::MappedFile mapped(object.path());
   const std::optional<image::Elf> file = image::Elf::parse(mapped.bytes());
-  if (!file || !may_hold_runtime(*file) || !is_loaded_from(object, *file)) return;
+  if (!file || closed_library_named(file->soname())) return;
+  if (!may_hold_runtime(*file) || !is_loaded_from(object, *file)) return;
 
   const RuntimeScan scan = scan_for_runtime(*file);
   if (const char* obstacle = scan.obstacle()) object.report(obstacle);
