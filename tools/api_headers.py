@@ -11,7 +11,7 @@ from pathlib import Path
 # Interop headers include these. Only function names are wanted from them, so empty files stand in.
 GRAPHICS_HEADERS = ["GL/gl.h", "EGL/egl.h", "EGL/eglext.h", "vdpau/vdpau.h"]
 PER_THREAD = re.compile(r"_pt(ds|sz)$")
-VERSION = re.compile(r"_v(\d+)$")
+VERSION = re.compile(r"_v(\d+)(?=(_64)?$)")
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,8 @@ class Api:
     error_header: str
     error_enum: str
     error_type: str
+    # The letters by which a name says its element type. The functions that differ in them alone share a body.
+    type_letters: tuple[str, ...] = ()
 
 
 DRIVER = Api(
@@ -61,7 +63,48 @@ CUFILE = Api(
     error_enum="CUfileOpError",
     error_type="CUfileError_t",
 )
-APIS = [DRIVER, RUNTIME, NVML, CUFILE]
+CUBLAS = Api(
+    name="cublas",
+    prefix="cublas[A-Z]",
+    headers=["cublasLt.h", "cublasXt.h"],
+    interop_headers=[],
+    error_header="cublas_api.h",
+    error_enum="cublasStatus_t",
+    error_type="cublasStatus_t",
+    type_letters=(
+        *"SDCZH",
+        *("Sc", "Dz", "Cs", "Zd", "Is", "Id", "Ic", "Iz", "HSH", "HSS", "TST", "TSS", "XtS", "XtD", "XtC", "XtZ"),
+    ),
+)
+CURAND = Api(
+    name="curand",
+    prefix="curand[A-Z]",
+    headers=["curand.h"],
+    interop_headers=[],
+    error_header="curand.h",
+    error_enum="curandStatus",
+    error_type="curandStatus_t",
+)
+CUFFT = Api(
+    name="cufft",
+    prefix="cufft[A-Z]",
+    headers=["cufftXt.h"],
+    interop_headers=[],
+    error_header="cufft.h",
+    error_enum="cufftResult",
+    error_type="cufftResult",
+)
+NCCL = Api(
+    name="nccl",
+    prefix="nccl[A-Z]",
+    headers=["nccl.h"],
+    interop_headers=[],
+    error_header="nccl.h",
+    error_enum="ncclResult_t",
+    error_type="ncclResult_t",
+)
+LIBRARIES = [CUBLAS, CURAND, CUFFT, NCCL]
+APIS = [DRIVER, RUNTIME, NVML, CUFILE, *LIBRARIES]
 TYPEDEF_HEADERS = [f"cuda{part}Typedefs.h" for part in ["", "Profiler", "GL", "EGL", "VDPAU"]]
 
 
@@ -72,6 +115,7 @@ class Function:
     result: str
     parameters: list[str]
     interop: bool
+    family: str = ""  # the body that it shares with its twins of other types and widths
 
     @property
     def per_thread(self) -> bool:
@@ -80,17 +124,25 @@ class Function:
     @property
     def body(self) -> str:
         """The function that implements it: per-thread variants share the plain one's."""
-        return PER_THREAD.sub("", self.name)
+        return self.family or PER_THREAD.sub("", self.name)
 
     @property
     def base(self) -> str:
         """The name as programs write it. What they write as <<<>>> goes by the name of its documented twin."""
-        return "cudaLaunchKernel" if self.body == "__cudaLaunchKernel" else VERSION.sub("", self.body)
+        plain = PER_THREAD.sub("", self.name)
+        return "cudaLaunchKernel" if plain == "__cudaLaunchKernel" else VERSION.sub("", plain)
 
     @property
     def revision(self) -> int:
         suffix = VERSION.search(self.body)
         return int(suffix[1]) if suffix else 1
+
+    def families(self) -> list[str]:
+        """The names that a shared body may have: `gemm` for cublasSgemm_v2, `cublasGemmEx` for cublasGemmEx_64."""
+        # 3m is only another way to multiply complex numbers.
+        name = self.base.removesuffix("_64").replace("3m", "")
+        stem = name.removeprefix(self.api.name)
+        return [name, *(stem.removeprefix(each) for each in self.api.type_letters if stem.startswith(each))]
 
     @property
     def arguments(self) -> list[str]:
@@ -105,14 +157,14 @@ class Toolkit:
     def read(self, header: str) -> str:
         return next(path for folder in self.folders if (path := folder / header).exists()).read_text(errors="replace")
 
-    def preprocess(self, headers: Iterable[str]) -> str:
-        """The headers as C, in the mode where they declare every version and variant under its exported name."""
+    def preprocess(self, headers: Iterable[str], language: str = "c") -> str:
+        """The headers in the mode where they declare every version and variant under its exported name."""
         with tempfile.TemporaryDirectory() as stand_ins:
             for header in GRAPHICS_HEADERS:
                 path = Path(stand_ins, header)
                 path.parent.mkdir(exist_ok=True)
                 path.touch()
-            command = [self.compiler, "-E", "-P", "-w", "-x", "c", "-"]
+            command = [self.compiler, "-E", "-P", "-w", "-x", language, "-"]
             command += ["-D__CUDA_API_VERSION_INTERNAL", "-DNVML_NO_UNVERSIONED_FUNC_DEFS"]
             command += [f"-I{folder}" for folder in (stand_ins, *self.folders)]
             text = "".join(f"#include <{header}>\n" for header in headers)
@@ -134,7 +186,9 @@ def declarations(api: Api, text: str) -> Iterator[tuple[str, str, list[str]]]:
 def read_functions(api: Api, toolkit: Toolkit) -> list[Function]:
     functions: dict[str, Function] = {}
     for interop, headers in (False, api.headers), (True, api.interop_headers):
-        for name, result, parameters in declarations(api, toolkit.preprocess(headers)):
+        # cuBLAS keeps its half-precision functions from C.
+        text = toolkit.preprocess(headers, "c++" if api is CUBLAS else "c")
+        for name, result, parameters in declarations(api, text):
             functions.setdefault(name, Function(api, name, result, parameters, interop))
     return [functions[name] for name in sorted(functions)]
 
@@ -173,6 +227,10 @@ def read_errors(api: Api, toolkit: Toolkit) -> Iterator[tuple[str, int, str]]:
         entry = re.compile(r"CUFILE_OP\(\s*(CUFILEOP_BASE_ERR\s*\+)?\s*(\d+),\s*(\w+),\s*(.*)\)")
         for from_base, number, name, comment in entry.findall(text):
             yield name, int(number) + (base if from_base else 0), comment
+    elif api in LIBRARIES:
+        for number, name in read_enumerations(toolkit, [api])[api.error_enum].items():
+            if name != "ncclNumResults":
+                yield name, number, ""
     elif api is NVML:
         for name, number, comment in re.findall(r"(\w+)\s*=\s*(\d+),?\s*//!<(.*)", enum_body(text, api.error_enum)):
             yield name, int(number), comment
@@ -195,9 +253,9 @@ def enumerators(body: str) -> dict[int, str]:
     return names
 
 
-def read_enumerations(toolkit: Toolkit) -> dict[str, dict[int, str]]:
-    """Each enumeration of all the APIs, by its tag and by its typedef."""
-    text = toolkit.preprocess(header for api in APIS for header in api.headers)
+def read_enumerations(toolkit: Toolkit, apis: list[Api]) -> dict[str, dict[int, str]]:
+    """Each enumeration of these APIs, by its tag and by its typedef."""
+    text = toolkit.preprocess(header for api in apis for header in api.headers)
     found: dict[str, dict[int, str]] = {}
     for tag, body, typedef in re.findall(r"\benum\b\s*(\w*)\s*\{([^}]*)\}\s*(\w*)", text):
         found |= dict.fromkeys(filter(None, (tag, typedef)), enumerators(body))

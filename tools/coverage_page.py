@@ -13,7 +13,16 @@ NO_EFFECT = "NoEffect"
 REFUSAL = "Refusal"
 
 DONE, ACCEPTED, REFUSED, INTEROP = "Done", "Accepted without effect", "Refused", "Refused as graphics interop"
-TITLES = {"driver": "Driver API", "runtime": "Runtime API", "nvml": "NVML", "cufile": "cuFile"}
+TITLES = {
+    "driver": "Driver API",
+    "runtime": "Runtime API",
+    "nvml": "NVML",
+    "cufile": "cuFile",
+    "cublas": "cuBLAS and cuBLASLt",
+    "curand": "cuRAND",
+    "cufft": "cuFFT",
+    "nccl": "NCCL",
+}
 
 # What cuda.h and cuda_runtime_api.h declare for sharing with OpenGL, Vulkan, Direct3D and NvSci.
 INTEROP_NAME = re.compile("Graphics|External(Memory|Semaphore)|NvSci|Luid")
@@ -29,7 +38,7 @@ def statuses_of(functions: Iterable[Function], bodies: dict[str, str]) -> Status
     """By the name that programs write, as the newest version of each function is."""
     statuses = {}
     for function in sorted(functions, key=lambda function: function.revision):
-        if function.base.startswith("__"):
+        if function.base.startswith("__") or function.base.endswith("_64"):
             continue
         if not is_refused(function, bodies):
             statuses[function.base] = ACCEPTED if bodies[function.body] == NO_EFFECT else DONE
@@ -62,7 +71,7 @@ def coverage_page(functions: list[Function], bodies: dict[str, str], sources: Pa
     parts["PTX instructions"] = instruction_statuses(sources)
     yield "# Coverage\n"
     yield "Generated from the sources and CUDA 13.0's headers by `make coverage`."
-    yield "What is refused returns an error and prints its name."
+    yield "What is refused returns an error and prints its name. cuBLAS's `_64` forms go with their twins."
     yield "[api.md](api.md#what-is-refused) lists the forms of a done function that are refused.\n"
     yield f"| | {DONE} | {ACCEPTED} | {REFUSED} | Graphics interop | Done or accepted, outside interop |"
     yield "| --- | --: | --: | --: | --: | --: |"

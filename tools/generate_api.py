@@ -1,12 +1,13 @@
 """Reads NVIDIA's headers and writes every list and entry point that follows from them.
 
 A function counts as implemented when a source file defines `API::NAME`, as in `driver::cuInit`.
-docs/api.md describes the files that are written.
+cuBLAS's functions share bodies, as `Function.families` says. docs/api.md describes the files that are written.
 """
 
 import argparse
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from api_headers import (
@@ -28,15 +29,18 @@ from coverage_page import NO_EFFECT, REFUSAL, coverage_page, is_refused
 Enumerations = dict[str, dict[int, str]]
 
 
-def read_bodies(sources: Path, functions: list[Function]) -> dict[str, str]:
-    """The result type of each function that our sources define."""
+def read_definitions(sources: Path) -> dict[str, tuple[str, str]]:
+    """The result type and the parameters of all that our sources define in the APIs' namespaces."""
     namespaces = "|".join(api.name for api in APIS)
-    definition = re.compile(rf"^(\w[\w :*]*?)\s(?:{namespaces})::(\w+)\(", re.MULTILINE)
-    known = {function.body for function in functions}
-    bodies: dict[str, str] = {}
-    for path in sorted((sources / "api").rglob("*.cpp")):
-        bodies |= {name: result for result, name in definition.findall(path.read_text()) if name in known}
-    return bodies
+    definition = re.compile(rf"^(\w[\w :*]*?)\s(?:{namespaces})::(\w+)\(([^()]*)", re.MULTILINE)
+    text = "".join(path.read_text() for path in sorted((sources / "api").rglob("*.cpp")))
+    return {name: (result, parameters) for result, name, parameters in definition.findall(text)}
+
+
+def in_family(function: Function, definitions: Container[str]) -> Function:
+    if not function.api.type_letters:
+        return function
+    return replace(function, family=next((name for name in function.families() if name in definitions), ""))
 
 
 def returned_by(function: Function, bodies: dict[str, str]) -> str:
@@ -82,6 +86,17 @@ def answer(function: Function) -> str:
 def call_list(functions: list[Function]) -> Iterator[str]:
     for name, function in written_calls(functions).items():
         yield f'CALL("{name}", {function.api.name}, {answer(function)})'
+
+
+def family_declarations(api: Api, functions: list[Function], definitions: dict[str, tuple[str, str]]) -> Iterator[str]:
+    """A shared body has parameters of its own, to which those of each function convert."""
+    yield "#pragma once"
+    yield f'#include "api/{api.name}/parameters.h"'
+    yield f"namespace stuntgpu::api::{api.name} {{"
+    for family in sorted({function.family for function in functions} - {""}):
+        result, parameters = definitions[family]
+        yield f"{'void' if result in (NO_EFFECT, REFUSAL) else result} {family}({parameters});"
+    yield "}"
 
 
 def body_declarations(api: Api, functions: list[Function], bodies: dict[str, str]) -> Iterator[str]:
@@ -194,14 +209,18 @@ def main() -> None:
     output: Path = options.output
     output.mkdir(parents=True, exist_ok=True)
 
-    by_api = {api.name: read_functions(api, toolkit) for api in APIS}
+    definitions = read_definitions(options.sources)
+    by_api = {api.name: [in_family(each, definitions) for each in read_functions(api, toolkit)] for api in APIS}
     everything = [function for functions in by_api.values() for function in functions]
-    bodies = read_bodies(options.sources, everything)
+    bodies = {each.body: definitions[each.body][0] for each in everything if each.body in definitions}
     for api in APIS:
         functions = by_api[api.name]
         write(output / f"{api.name}_names.inc", (f"{api.name.upper()}_FUNCTION({each.name})" for each in functions))
         write(output / f"{api.name}_errors.inc", error_list(api, toolkit))
-        write(output / f"{api.name}_bodies.h", body_declarations(api, functions, bodies))
+        if api.type_letters:
+            write(output / f"{api.name}_bodies.h", family_declarations(api, functions, definitions))
+        else:
+            write(output / f"{api.name}_bodies.h", body_declarations(api, functions, bodies))
     names = any_runtime_names(options.sources, by_api[RUNTIME.name])
     write(output / "any_runtime_names.inc", (f"RUNTIME_FUNCTION({name})" for name in names))
     write(output / "device_attributes.inc", attribute_list(toolkit))
@@ -209,7 +228,7 @@ def main() -> None:
     write(output / "coverage.md", coverage_page(everything, bodies, options.sources))
     write(output / "calls.inc", call_list(everything))
 
-    enumerations = read_enumerations(toolkit)
+    enumerations = read_enumerations(toolkit, APIS)
     versions = read_versions(by_api[DRIVER.name], toolkit)
     implemented = [function for function in everything if function.body in bodies]
     write(output / "enumerators.inc", enumerator_names(implemented, enumerations))

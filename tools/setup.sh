@@ -8,6 +8,7 @@ build_packages=(
   g++ cmake ninja-build python3
   llvm-19-dev zlib1g-dev libxml2-dev
   libzstd-dev liblz4-dev libxxhash-dev libcli11-dev libtomlplusplus-dev libfmt-dev nlohmann-json3-dev
+  libkissfft-dev libgloo-dev
   libgtest-dev libgmock-dev libbenchmark-dev libmpfr-dev
   gfortran libopenmpi-dev openmpi-bin pkg-config lcov
 )
@@ -15,7 +16,12 @@ toolkit_wheels=(
   'nvidia-cuda-nvcc==13.0.*' 'nvidia-cuda-crt==13.0.*' 'nvidia-cuda-runtime==13.0.*'
   'nvidia-cuda-cccl==13.0.*' 'nvidia-nvvm==13.0.*' 'nvidia-cuda-profiler-api==13.0.*'
 )
-header_wheels=('nvidia-nvml-dev==13.0.*' 'nvidia-cufile==1.15.*')
+declare -A header_wheels=(
+  [nvml.h]='nvidia-nvml-dev==13.0.*' [cufile.h]='nvidia-cufile==1.15.*' [cublas_v2.h]='nvidia-cublas==13.1.0.*'
+  [curand.h]='nvidia-curand==10.4.0.*' [cufft.h]='nvidia-cufft==12.0.0.*' [nccl.h]='nvidia-nccl-cu13==2.28.9'
+)
+blas_wheel='scipy-openblas64==0.3.34.481.3'
+sobol_wheel='scipy>=1.15'
 lint_packages=(clang-format-19 clang-tidy-19)
 lint_wheels=(ruff==0.17.8 mypy==2.5.0)
 
@@ -57,14 +63,39 @@ install_toolkit() {
   ln -sfn wheels/nvidia/cu13 .deps/cuda
 }
 
-# Many toolkits lack these two, so the build always takes them from here.
+toolkit_has() {
+  local nvcc=nvcc
+  [[ -x .deps/cuda/bin/nvcc ]] && nvcc=.deps/cuda/bin/nvcc
+  "$nvcc" -E -x cu -include "$1" /dev/null >/dev/null 2>&1
+}
+
+# Many toolkits lack some of these.
 install_headers() {
-  [[ -f .deps/include/nvml.h && -f .deps/include/cufile.h ]] && return
-  echo "Installing nvml.h and cufile.h from NVIDIA's wheels in .deps/"
-  pip_install --upgrade --no-deps --target .deps/header-wheels "${header_wheels[@]}"
+  local header
   mkdir -p .deps/include
-  mv .deps/header-wheels/nvidia/cu13/include/{nvml,cufile}.h .deps/include/
-  rm -r .deps/header-wheels
+  for header in "${!header_wheels[@]}"; do
+    if [[ -f .deps/include/$header ]] || toolkit_has "$header"; then continue; fi
+    echo "Installing $header from NVIDIA's wheel in .deps/"
+    pip_install --upgrade --no-deps --target .deps/header-wheel "${header_wheels[$header]}"
+    cp -r .deps/header-wheel/nvidia/*/include/* .deps/include/
+    rm -r .deps/header-wheel
+  done
+}
+
+# The distributions' OpenBLAS is older than many processors, and falls back to slow code on those.
+install_blas() {
+  [[ -f .deps/lib/libscipy_openblas64_.so ]] && return
+  echo "Installing OpenBLAS from its wheel in .deps/"
+  pip_install --upgrade --no-deps --target .deps/blas "$blas_wheel"
+  ln -sfn blas/scipy_openblas64/lib .deps/lib
+}
+
+install_sobol_numbers() {
+  [[ -f .deps/_sobol_direction_numbers.npz ]] && return
+  echo "Installing Joe and Kuo's direction numbers from SciPy's wheel in .deps/"
+  pip_install --upgrade --no-deps --no-compile --target .deps/scipy "$sobol_wheel"
+  mv .deps/scipy/scipy/stats/_sobol_direction_numbers.npz .deps/
+  rm -r .deps/scipy
 }
 
 case "${1-}" in
@@ -72,6 +103,8 @@ build)
   install_packages "${build_packages[@]}"
   install_toolkit
   install_headers
+  install_blas
+  install_sobol_numbers
   ;;
 lint)
   install_packages "${lint_packages[@]}"

@@ -1,15 +1,19 @@
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 
-# Not every toolkit has these two headers, so tools/setup.sh fetches them.
-find_path(STUNTGPU_NVML_INCLUDE nvml.h PATHS ${STUNTGPU_CUDA_ROOT}/include ${PROJECT_SOURCE_DIR}/.deps/include NO_DEFAULT_PATH REQUIRED)
-find_path(STUNTGPU_CUFILE_INCLUDE cufile.h PATHS ${STUNTGPU_CUDA_ROOT}/include ${PROJECT_SOURCE_DIR}/.deps/include NO_DEFAULT_PATH REQUIRED)
-target_include_directories(cuda_headers SYSTEM INTERFACE ${STUNTGPU_NVML_INCLUDE} ${STUNTGPU_CUFILE_INCLUDE})
+# Not every toolkit has these headers, so tools/setup.sh fetches them.
+foreach(header nvml cufile cublas_v2 curand cufft nccl)
+  string(TOUPPER STUNTGPU_${header}_INCLUDE folder)
+  find_path(${folder} ${header}.h PATHS ${STUNTGPU_CUDA_ROOT}/include ${PROJECT_SOURCE_DIR}/.deps/include NO_DEFAULT_PATH REQUIRED)
+  list(APPEND header_folders ${${folder}})
+  list(APPEND headers ${${folder}}/${header}.h)
+endforeach()
+target_include_directories(cuda_headers SYSTEM INTERFACE ${header_folders})
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 set(generated ${PROJECT_BINARY_DIR}/generated)
 set(generator ${PROJECT_SOURCE_DIR}/tools/generate_api.py)
 set(lists any_runtime_names.inc calls.inc coverage.md refused_names.inc device_attributes.inc entry_points.cpp enumerators.inc)
-foreach(api driver runtime nvml cufile)
+foreach(api driver runtime nvml cufile cublas curand cufft nccl)
   list(APPEND lists ${api}_bodies.h ${api}_errors.inc ${api}_names.inc)
 endforeach()
 list(TRANSFORM lists PREPEND ${generated}/)
@@ -19,12 +23,12 @@ add_custom_command(
   OUTPUT ${generated}/api.stamp
   BYPRODUCTS ${lists}
   COMMAND Python3::Interpreter -B ${generator} --compiler ${CMAKE_C_COMPILER}
-          --include ${STUNTGPU_CUDA_ROOT}/include ${STUNTGPU_NVML_INCLUDE} ${STUNTGPU_CUFILE_INCLUDE}
+          --include ${STUNTGPU_CUDA_ROOT}/include ${header_folders}
           --sources ${PROJECT_SOURCE_DIR}/src --output ${generated}
   COMMAND ${CMAKE_COMMAND} -E touch ${generated}/api.stamp
   DEPENDS ${generator} ${PROJECT_SOURCE_DIR}/tools/api_headers.py ${sources} runtime/compiler_interface.h
           layers/libcudart12_changes.c ${PROJECT_SOURCE_DIR}/tools/coverage_page.py ../lower/instructions/table.def
-          ${STUNTGPU_CUDA_ROOT}/include/cuda.h ${STUNTGPU_NVML_INCLUDE}/nvml.h ${STUNTGPU_CUFILE_INCLUDE}/cufile.h
+          ${STUNTGPU_CUDA_ROOT}/include/cuda.h ${headers}
   COMMENT "Reading the CUDA headers"
   VERBATIM)
 add_custom_target(api_lists DEPENDS ${generated}/api.stamp)
@@ -32,10 +36,11 @@ add_custom_target(api_lists DEPENDS ${generated}/api.stamp)
 add_custom_target(coverage COMMAND ${CMAKE_COMMAND} -E copy ${generated}/coverage.md ${PROJECT_SOURCE_DIR}/docs/coverage.md)
 add_dependencies(coverage api_lists)
 
-# A shared library in the installation's folder that exports only what layers/<map>.map lists.
+# A shared library in the installation's folder that exports only what <map>.map lists.
 function(stuntgpu_api_library target map)
   cmake_parse_arguments(PARSE_ARGV 2 library "" "" "SOURCES;PROPERTIES")
-  set(map ${CMAKE_CURRENT_SOURCE_DIR}/layers/${map}.map)
+  cmake_path(ABSOLUTE_PATH map BASE_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/layers)
+  string(APPEND map .map)
   add_library(${target} SHARED ${library_SOURCES})
   add_dependencies(${target} api_lists)
   target_include_directories(${target} PRIVATE ${generated})
@@ -47,7 +52,7 @@ function(stuntgpu_api_library target map)
 endfunction()
 
 stuntgpu_api_library(core core SOURCES ${sources} ${generated}/entry_points.cpp PROPERTIES OUTPUT_NAME stuntgpu)
-target_link_libraries(core PRIVATE stuntgpu_check stuntgpu_device stuntgpu_faults stuntgpu_image stuntgpu_observe ${CMAKE_DL_LIBS})
+target_link_libraries(core PRIVATE stuntgpu_check stuntgpu_device stuntgpu_faults stuntgpu_image stuntgpu_math stuntgpu_observe ${CMAKE_DL_LIBS})
 target_include_directories(core PUBLIC ${PROJECT_SOURCE_DIR}/include)
 # The bodies pass the runtime's structures on as the driver's, where the layouts agree.
 target_compile_options(core PRIVATE -fno-strict-aliasing)
@@ -66,3 +71,28 @@ target_link_libraries(libcudart12 PRIVATE cuda_headers)
 foreach(layer libcuda libcudart libcudart12 libnvml libcufile)
   target_link_libraries(${layer} PRIVATE core)
 endforeach()
+
+# A library's stand-in under each of its sonames, the newest last. As in NVIDIA's, but for NCCL, the soname is also the
+# version of its symbols.
+add_custom_target(library_stand_ins)
+function(stuntgpu_library_stand_in name api)
+  foreach(version ${ARGN})
+    set(target lib${name}${version})
+    set(symbol_version lib${name}.so.${version})
+    list(FILTER symbol_version EXCLUDE REGEX nccl)
+    file(CONFIGURE OUTPUT ${target}.map CONTENT "${symbol_version} { global: ${name}*; local: *; };")
+    stuntgpu_api_library(${target} ${CMAKE_CURRENT_BINARY_DIR}/${target} SOURCES layers/lib${api}.c
+                         PROPERTIES OUTPUT_NAME ${name} SUFFIX .so.${version})
+    target_link_libraries(${target} PRIVATE core)
+    add_dependencies(library_stand_ins ${target})
+    set(newest lib${name}.so.${version})
+  endforeach()
+  file(MAKE_DIRECTORY ${STUNTGPU_LIB_DIR})
+  file(CREATE_LINK ${newest} ${STUNTGPU_LIB_DIR}/lib${name}.so SYMBOLIC)
+endfunction()
+
+stuntgpu_library_stand_in(cublas cublas 12 13)
+stuntgpu_library_stand_in(cublasLt cublas 12 13)
+stuntgpu_library_stand_in(curand curand 10)
+stuntgpu_library_stand_in(cufft cufft 11 12)
+stuntgpu_library_stand_in(nccl nccl 2)

@@ -38,7 +38,10 @@ std::shared_ptr<device::Stream> per_thread_stream() {
 
 } // namespace
 
-bool in_runtime() { return this_thread().call->api == Api::runtime; }
+bool in_runtime() {
+  const Api api = this_thread().call->api;
+  return api != Api::driver && api != Api::nvml && api != Api::cufile;
+}
 
 CUresult error_for_api(CUresult driver_code, cudaError_t runtime_code) {
   return in_runtime() ? CUresult(runtime_code) : driver_code;

@@ -23,7 +23,7 @@ using NoEffect = void;
 // That of a body which only explains why it is refused.
 using Refusal = void;
 
-// Whether the program called the runtime, whose bodies mostly hand over to the driver's.
+// Whether the program called the runtime, whose bodies mostly hand over to the driver's, or a library on top of it.
 bool in_runtime();
 // For the few mistakes that the two APIs answer differently.
 CUresult error_for_api(CUresult driver_code, cudaError_t runtime_code);

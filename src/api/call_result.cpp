@@ -5,6 +5,10 @@
 #include "nvml_bodies.h"
 
 #include <cerrno>
+#include <cublasLt.h>
+#include <cufft.h>
+#include <curand.h>
+#include <nccl.h>
 
 namespace stuntgpu::api {
 namespace {
@@ -15,7 +19,7 @@ int nvml_code_of(Status status) {
   case Status::out_of_memory: return NVML_ERROR_MEMORY;
   case Status::not_found: return NVML_ERROR_NOT_FOUND;
   case Status::not_supported: return NVML_ERROR_NOT_SUPPORTED;
-  default: return int(status) > nvml_status_base ? int(status) - nvml_status_base : NVML_ERROR_UNKNOWN;
+  default: return NVML_ERROR_UNKNOWN;
   }
 }
 
@@ -27,6 +31,31 @@ int cufile_code_of(Status status) {
   default: return int(status);
   }
 }
+
+// What a library makes of the failures that are not its own.
+struct LibraryCodes {
+  int invalid_value, out_of_memory, not_supported, no_cuda, other;
+
+  int of(Status status) const {
+    switch (CUresult(status)) {
+    case CUDA_ERROR_INVALID_VALUE: return invalid_value;
+    case CUDA_ERROR_OUT_OF_MEMORY: return out_of_memory;
+    case CUDA_ERROR_NOT_SUPPORTED: return not_supported;
+    case CUDA_ERROR_NOT_INITIALIZED:
+    case CUDA_ERROR_NO_DEVICE: return no_cuda;
+    default: return other;
+    }
+  }
+};
+
+constexpr LibraryCodes cublas_codes{CUBLAS_STATUS_INVALID_VALUE, CUBLAS_STATUS_ALLOC_FAILED, CUBLAS_STATUS_NOT_SUPPORTED,
+                                    CUBLAS_STATUS_NOT_INITIALIZED, CUBLAS_STATUS_EXECUTION_FAILED};
+constexpr LibraryCodes curand_codes{CURAND_STATUS_OUT_OF_RANGE, CURAND_STATUS_ALLOCATION_FAILED, CURAND_STATUS_TYPE_ERROR,
+                                    CURAND_STATUS_INITIALIZATION_FAILED, CURAND_STATUS_PREEXISTING_FAILURE};
+constexpr LibraryCodes cufft_codes{CUFFT_INVALID_VALUE, CUFFT_ALLOC_FAILED, CUFFT_NOT_SUPPORTED, CUFFT_INTERNAL_ERROR,
+                                   CUFFT_EXEC_FAILED};
+constexpr LibraryCodes nccl_codes{ncclInvalidArgument, ncclSystemError, ncclInvalidUsage, ncclUnhandledCudaError,
+                                  ncclUnhandledCudaError};
 
 // CUfileError_t, without the enumerations' ranges, since a rule may ask for any number.
 struct CufileStatus {
@@ -48,8 +77,18 @@ ssize_t byte_count_for(int code) {
 } // namespace
 
 int code_of(const Call& call, Status status) {
-  if (call.api == Api::nvml) return nvml_code_of(status);
-  return call.api == Api::cufile ? cufile_code_of(status) : int(status);
+  if (int(status) > own_status_base) return int(status) - own_status_base;
+  switch (call.api) {
+  case Api::driver:
+  case Api::runtime: break;
+  case Api::nvml: return nvml_code_of(status);
+  case Api::cufile: return cufile_code_of(status);
+  case Api::cublas: return cublas_codes.of(status);
+  case Api::curand: return curand_codes.of(status);
+  case Api::cufft: return cufft_codes.of(status);
+  case Api::nccl: return nccl_codes.of(status);
+  }
+  return int(status);
 }
 
 Word result_for(const Call& call, int code) {

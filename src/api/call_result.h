@@ -8,10 +8,13 @@
 
 namespace stuntgpu::api {
 
-// NVML's numbers overlap CUDA's, so within an Error they are moved out of the way.
-constexpr int nvml_status_base = 1 << 20;
+// The numbers of NVML and of the libraries overlap CUDA's, so within an Error they are moved out of the way.
+constexpr int own_status_base = 1 << 20;
 
-inline Error nvml_error(int code, const std::string& text = {}) { return Error(Status(nvml_status_base + code), text); }
+inline Error own_error(int code, const std::string& text = {}) { return Error(Status(own_status_base + code), text); }
+inline void require_own(bool condition, int code) {
+  if (!condition) throw own_error(code);
+}
 inline Error cufile_error(int code, const std::string& text = {}) { return Error(Status(code), text); }
 
 // The bytes of any call's result, so that one guard serves all.

@@ -14,7 +14,7 @@ struct Actor {
 
   observe::ActivityPtr activity;
   std::shared_ptr<const exec::Kernel> kernel; // null for a copy
-  std::string_view transfer;                  // "copy" or "memset"
+  std::string_view transfer;                  // "copy", "memset" or "library routine"
   Dim3 grid, block, cluster;
   uint64_t first_block = 0, block_count = grid.count();
   uint64_t origin = 0; // the same for all that come from one kernel or one call in the program

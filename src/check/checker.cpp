@@ -116,6 +116,24 @@ void Checker::transferring(const observe::ActivityPtr& activity, const observe::
   check_transfer(books_, *books_.actors.add(Actor(activity, transfer.from ? "copy" : "memset")), transfer);
 }
 
+void Checker::computing(const observe::ActivityPtr& activity, const char*) {
+  if (!books_.checks.watch_kernels()) return;
+  const std::lock_guard lock(books_.mutex);
+  routines_[activity.get()] = books_.actors.add(Actor(activity, "library routine"));
+}
+
+void Checker::touching(const observe::ActivityPtr& activity, const observe::Operand& operand) {
+  if (!books_.checks.watch_kernels()) return;
+  const std::lock_guard lock(books_.mutex);
+  check_operand(books_, *routines_.at(activity.get()), operand);
+}
+
+void Checker::ended(const observe::ActivityPtr& activity) {
+  books_.reporter.flush();
+  const std::lock_guard lock(books_.mutex);
+  routines_.erase(activity.get());
+}
+
 void Checker::settled() {
   const std::lock_guard lock(books_.mutex);
   books_.actors.forget_all();

@@ -25,7 +25,9 @@ public:
   std::shared_ptr<exec::LaunchObserver> launching(const observe::ActivityPtr& activity,
                                                   const exec::Launch& launch) override;
   void transferring(const observe::ActivityPtr& activity, const observe::Transfer& transfer) override;
-  void ended(const observe::ActivityPtr&) override { books_.reporter.flush(); }
+  void computing(const observe::ActivityPtr& activity, const char* routine) override;
+  void touching(const observe::ActivityPtr& activity, const observe::Operand& operand) override;
+  void ended(const observe::ActivityPtr& activity) override;
   void settled() override;
   void exiting() override;
 
@@ -33,6 +35,7 @@ private:
   void report_leaked_memory();
 
   Books books_;
+  std::map<const observe::Activity*, std::shared_ptr<const Actor>> routines_; // those that run; under the books' lock
 };
 
 } // namespace stuntgpu::check

@@ -18,6 +18,12 @@ public:
     if (books_.checks.init) follow_written_bytes();
   }
 
+  // Of the one side that an operand has.
+  void run_for_operand() {
+    knows_values_ = false;
+    run();
+  }
+
   // As a View.
   bool is_stale(const Touch& old) const { return books_.actors.is_stale(old); }
   bool follows(const Touch& old) const {
@@ -58,7 +64,7 @@ private:
         // It is then the only user, and whatever comes later follows it.
         if (!books_.checks.race || (activity_.is_alone && region.users.size() == 1)) return;
         const std::byte* const source =
-            transfer_.from ? transfer_.from->host + start_in(*transfer_.from) + done : nullptr;
+            transfer_.from && knows_values_ ? transfer_.from->host + start_in(*transfer_.from) + done : nullptr;
         find_races(region, offset, bytes, touch, source);
       });
     });
@@ -67,6 +73,7 @@ private:
   void find_races(Region& region, uint64_t offset, uint64_t bytes, const Touch& model, const std::byte* source) {
     if (!region.shadow) region.shadow = Shadow(region.size);
     const auto keeps_value = [&](uint64_t word, unsigned mask) {
+      if (!knows_values_) return false;
       for (const unsigned n : exec::Members(mask)) {
         const uint64_t at = word * Shadow::word_bytes + n;
         if (region.host[at] != (source ? source[at - offset] : std::byte(transfer_.fill >> 8 * n))) return false;
@@ -111,6 +118,11 @@ private:
     const Deed deed{actor_};
     books_.reporter.add(problems::uninitialised, deed.place(), 0, [&] {
       const uint64_t bytes = transfer_.row_bytes * transfer_.rows * transfer_.slices;
+      if (!knows_values_)
+        return Story{"a library reads an operand that was never written",
+                     {scene_of(deed, fmt::format("read of {}", count_of_bytes(bytes)))},
+                     source.scenes_for(transfer_.from->address),
+                     "write it first; a result is read too, unless beta is zero"};
       return Story{"a copy to the host of device memory that was never written",
                    {scene_of(deed, fmt::format("read of {}", count_of_bytes(bytes)))},
                    source.scenes_for(transfer_.from->address),
@@ -122,12 +134,53 @@ private:
   const Actor& actor_;
   const observe::Activity& activity_;
   const observe::Transfer& transfer_;
+  bool knows_values_ = true;
 };
+
+bool lies_in_memory(Regions& regions, uint64_t address, uint64_t bytes) {
+  // Neighbouring mappings are regions of their own.
+  for (const Region* region = regions.holding(address); region; region = regions.holding(address)) {
+    const uint64_t here = region->address + region->size - address;
+    if (bytes <= here) return true;
+    address += here;
+    bytes -= here;
+  }
+  return false;
+}
+
+void report_stray_operand(Books& books, const Actor& actor, const observe::Operand& operand) {
+  const Deed deed{actor};
+  const Region* const start = books.regions.holding(operand.address);
+  const Region* const freed = start ? nullptr : books.regions.freed_holding(operand.address);
+  books.reporter.add(freed ? problems::use_after_free : problems::out_of_bounds, deed.place(), 0, [&] {
+    const std::string access = fmt::format("{} of {} at {:#x}", operand.writes ? "write" : "read",
+                                           count_of_bytes(operand.reach()), operand.address);
+    const Region* const nearest = start ? start : freed;
+    return Story{freed ? "an operand of a library has been freed" : "an operand of a library lies outside its allocation",
+                 {scene_of(deed, access)},
+                 nearest ? nearest->scenes_for(operand.address) : std::vector<observe::Scene>{},
+                 "check the pointer, the sizes and the leading dimension"};
+  });
+}
 
 } // namespace
 
 void check_transfer(Books& books, const Actor& actor, const observe::Transfer& transfer) {
   TransferCheck(books, actor, transfer).run();
+}
+
+void check_operand(Books& books, const Actor& actor, const observe::Operand& operand) {
+  if (!lies_in_memory(books.regions, operand.address, operand.reach())) {
+    if (books.checks.memory) report_stray_operand(books, actor, operand);
+    return;
+  }
+  const Rows rows{.address = operand.address, .pitch = operand.pitch};
+  observe::Transfer transfer{.row_bytes = operand.row_bytes, .rows = operand.rows};
+  if (operand.writes)
+    transfer.to = rows;
+  else
+    transfer.from = rows;
+  TransferCheck(books, actor, transfer).run_for_operand();
 }
 
 } // namespace stuntgpu::check

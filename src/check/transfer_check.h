@@ -6,5 +6,7 @@ namespace stuntgpu::check {
 
 // Checks a copy or memset that is about to run. The caller holds the books' lock.
 void check_transfer(Books& books, const Actor& actor, const observe::Transfer& transfer);
+// The same for an operand of a library's routine.
+void check_operand(Books& books, const Actor& actor, const observe::Operand& operand);
 
 } // namespace stuntgpu::check

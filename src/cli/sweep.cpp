@@ -29,6 +29,10 @@ const char* usual_error(faults::Api api) {
   case faults::Api::driver: return "CUDA_ERROR_OUT_OF_MEMORY";
   case faults::Api::runtime: return "cudaErrorMemoryAllocation";
   case faults::Api::nvml: return "NVML_ERROR_MEMORY";
+  case faults::Api::cublas: return "CUBLAS_STATUS_ALLOC_FAILED";
+  case faults::Api::curand: return "CURAND_STATUS_ALLOCATION_FAILED";
+  case faults::Api::cufft: return "CUFFT_ALLOC_FAILED";
+  case faults::Api::nccl: return "ncclSystemError";
   case faults::Api::cufile: break;
   }
   return "CU_FILE_INTERNAL_ERROR";

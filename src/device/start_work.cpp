@@ -58,6 +58,17 @@ void run_transfer(const Transfer& transfer, const Context& context, Moment* mome
   sighting.end();
 }
 
+void run_routine(const Routine& routine, const observe::ActivityPtr& activity) {
+  try {
+    RoutineRun run(routine.name, *routine.context, activity);
+    routine.body(run);
+  } catch (const Error& error) {
+    routine.context->report_kernel_fault(error);
+  } catch (const std::exception& problem) {
+    routine.context->report_fault(Error(Status::launch_failed, std::string(routine.name) + ": " + problem.what()));
+  }
+}
+
 // Runs what a kernel has started from the device, one piece after another. Each kernel's own work comes directly behind
 // it, which keeps the order of all their streams and events.
 class Descendants final : Completion {
@@ -150,6 +161,21 @@ struct Starter {
       sighting.end();
       completion.finish();
     });
+    return false;
+  }
+
+  bool operator()(Routine& routine) const {
+    if (routine.context->cancelled) return true;
+    const auto job = [*this, &routine] {
+      const Sighting sighting(context, completion.moment());
+      run_routine(routine, sighting.activity());
+      sighting.end();
+      completion.finish();
+    };
+    if (routine.may_block)
+      start_thread(job).detach();
+    else
+      context.machine().scheduler.post(job);
     return false;
   }
 

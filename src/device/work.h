@@ -1,6 +1,7 @@
 // What a stream can hold. Each piece has been validated, and keeps alive all that it will touch.
 #pragma once
 
+#include "device/routine.h"
 #include "exec/launch.h"
 
 #include <chrono>
@@ -124,7 +125,7 @@ struct Task {
   std::function<bool(Completion&)> start;
 };
 
-using Work = std::variant<Marker, CallersTurn, KernelRun, HostKernelRun, Copy, Fill, HostCall, Task>;
+using Work = std::variant<Marker, CallersTurn, KernelRun, HostKernelRun, Copy, Fill, HostCall, Routine, Task>;
 
 // Runs a copy on the calling thread.
 void run_copy(const Copy& copy, const Context& context, Moment* moment);

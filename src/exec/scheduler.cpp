@@ -32,6 +32,35 @@ struct Worker {
   }
 };
 
+// Its owner waits only for steps that have begun, so a helper that comes late holds up nobody.
+class SharedLoop {
+public:
+  SharedLoop(size_t count, const std::function<void(size_t)>& step) : count_(count), step_(step) {}
+
+  void help() {
+    for (size_t index = next_++; index < count_; index = next_++) {
+      try {
+        step_(index);
+      } catch (...) {
+        if (!has_failed_.exchange(true)) failure_ = std::current_exception();
+      }
+      if (++finished_ == count_) finished_.notify_one();
+    }
+  }
+
+  void wait() {
+    for (size_t finished = finished_; finished < count_; finished = finished_) finished_.wait(finished);
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+private:
+  const size_t count_;
+  const std::function<void(size_t)>& step_;
+  std::atomic<size_t> next_{0}, finished_{0};
+  std::atomic<bool> has_failed_{false};
+  std::exception_ptr failure_;
+};
+
 } // namespace
 
 class Scheduler::Pool {
@@ -63,6 +92,14 @@ public:
     const std::lock_guard lock(mutex_);
     jobs_.push_back(std::move(job));
     offer(1);
+  }
+
+  unsigned size() const { return size_; }
+
+  void post_to_others(const Job& job, unsigned copies) {
+    const std::lock_guard lock(mutex_);
+    jobs_.insert(jobs_.end(), copies, job);
+    offer(copies + (idle_caller() ? 1 : 0));
   }
 
 private:
@@ -194,5 +231,15 @@ Scheduler::~Scheduler() = default;
 
 void Scheduler::submit(Launch launch) { pool_->submit(std::move(launch)); }
 void Scheduler::post(std::function<void()> job) { pool_->post(std::move(job)); }
+
+unsigned Scheduler::worker_count() const { return pool_->size(); }
+
+void Scheduler::for_each(size_t count, const std::function<void(size_t)>& step) {
+  const auto loop = std::make_shared<SharedLoop>(count, step);
+  if (const size_t threads = std::min<size_t>(count, worker_count()); threads > 1)
+    pool_->post_to_others([loop] { loop->help(); }, threads - 1);
+  loop->help();
+  loop->wait();
+}
 
 } // namespace stuntgpu::exec

@@ -2,11 +2,12 @@
 
 #include "exec/launch.h"
 #include "memory/address_space.h"
+#include "support/workers.h"
 
 namespace stuntgpu::exec {
 
 // The pool of workers. They start when there is first work for them. Safe to use from any thread, workers included.
-class Scheduler {
+class Scheduler final : public Workers {
 public:
   // With 0 workers asked for, there is one for each core that the process may use.
   Scheduler(memory::AddressSpace& memory, unsigned workers);
@@ -16,6 +17,9 @@ public:
   void submit(Launch launch);
   // `job` runs on a worker, so it must not wait for other work.
   void post(std::function<void()> job);
+
+  unsigned worker_count() const override;
+  void for_each(size_t count, const std::function<void(size_t)>& step) override;
 
 private:
   class Pool;

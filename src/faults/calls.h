@@ -1,4 +1,4 @@
-// The calls of all four APIs, under the names that programs write: cuMemAlloc, not cuMemAlloc_v2.
+// The calls of all the APIs, under the names that programs write: cuMemAlloc, not cuMemAlloc_v2.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +8,7 @@
 
 namespace stuntgpu::faults {
 
-enum class Api : uint8_t { driver, runtime, nvml, cufile };
+enum class Api : uint8_t { driver, runtime, nvml, cufile, cublas, curand, cufft, nccl };
 
 // What a call returns.
 enum class Answer : uint8_t {

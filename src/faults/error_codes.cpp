@@ -22,6 +22,18 @@ constexpr ErrorCode nvml_errors[] = {
 constexpr ErrorCode cufile_errors[] = {
 #include "cufile_errors.inc"
 };
+constexpr ErrorCode cublas_errors[] = {
+#include "cublas_errors.inc"
+};
+constexpr ErrorCode curand_errors[] = {
+#include "curand_errors.inc"
+};
+constexpr ErrorCode cufft_errors[] = {
+#include "cufft_errors.inc"
+};
+constexpr ErrorCode nccl_errors[] = {
+#include "nccl_errors.inc"
+};
 #undef ERROR_CODE
 
 // What read(2) and write(2) can report of a file.
@@ -36,6 +48,10 @@ std::vector<std::span<const ErrorCode>> lists_for(Api api, bool with_file_errors
   case Api::driver: return {driver_errors, runtime_errors};
   case Api::runtime: return {runtime_errors, driver_errors};
   case Api::nvml: return {nvml_errors};
+  case Api::cublas: return {cublas_errors};
+  case Api::curand: return {curand_errors};
+  case Api::cufft: return {cufft_errors};
+  case Api::nccl: return {nccl_errors};
   case Api::cufile: break;
   }
   if (with_file_errors) return {cufile_errors, file_errors, driver_errors, runtime_errors};

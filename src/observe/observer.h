@@ -49,6 +49,15 @@ struct Transfer {
   uint32_t fill = 0; // the four bytes that a memset repeats
 };
 
+// Rows that a library's routine reads or writes.
+struct Operand {
+  uint64_t address = 0, row_bytes = 0, rows = 1, pitch = 0;
+  bool writes = false;
+
+  // From its first byte to its last. The greatest number stands for any that is greater.
+  uint64_t reach() const;
+};
+
 // What memory is for, which tells who else may write it.
 enum class Use {
   internal, // variables, arrays and the runtime's own
@@ -76,10 +85,13 @@ public:
   // A call has failed, because these bytes start in an allocation and end outside it.
   virtual void overrun_refused(uint64_t /*address*/, uint64_t /*bytes*/) {}
 
-  // One of these three comes as an activity starts, and `ended` as it ends.
+  // One of these four comes as an activity starts, and `ended` as it ends.
   virtual std::shared_ptr<exec::LaunchObserver> launching(const ActivityPtr&, const exec::Launch&) { return nullptr; }
   virtual void transferring(const ActivityPtr&, const Transfer&) {}
   virtual void calling_host(const ActivityPtr&) {}
+  virtual void computing(const ActivityPtr&, const char* /*routine*/) {}
+  // For each operand of that routine, which may lie anywhere.
+  virtual void touching(const ActivityPtr&, const Operand&) {}
   virtual void ended(const ActivityPtr&) {}
   // All work so far is sure to precede all that is to come.
   virtual void settled() {}

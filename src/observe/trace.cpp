@@ -73,6 +73,8 @@ void Trace::transferring(const ActivityPtr& activity, const Transfer& transfer) 
 
 void Trace::calling_host(const ActivityPtr& activity) { begin(*activity, "host", "host function", ""); }
 
+void Trace::computing(const ActivityPtr& activity, const char* routine) { begin(*activity, "library", routine, ""); }
+
 void Trace::ended(const ActivityPtr& activity) {
   const std::lock_guard lock(mutex_);
   for (Track& track : tracks_[{activity->stream.device, activity->stream.handle}]) {

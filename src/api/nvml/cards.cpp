@@ -59,7 +59,7 @@ Card card_of(nvmlDevice_t handle) {
 
 void decline(nvmlDevice_t handle) {
   card_of(handle);
-  throw nvml_error(NVML_ERROR_NOT_SUPPORTED);
+  throw own_error(NVML_ERROR_NOT_SUPPORTED);
 }
 
 void store_whole_text(char* place, unsigned capacity, std::string_view text) {

@@ -16,7 +16,7 @@ using card::Figure;
 
 // Fails without a message, as NVML does.
 inline void check(bool condition, nvmlReturn_t code) {
-  if (!condition) throw nvml_error(code);
+  if (!condition) throw own_error(code);
 }
 
 // NVML counts its initialisations, and works while one is open.

@@ -14,7 +14,7 @@ nvmlDevice_t find_nvml_handle(Test is_wanted) {
   for (size_t index = 0; index < profiles.size(); ++index) {
     if (is_wanted(profiles[index], int(index))) return nvml::handle_at(index);
   }
-  throw nvml_error(NVML_ERROR_NOT_FOUND);
+  throw own_error(NVML_ERROR_NOT_FOUND);
 }
 
 } // namespace

@@ -22,7 +22,7 @@ void nvml::nvmlDeviceGetMaxMigDeviceCount(nvmlDevice_t device, unsigned* count) 
 
 void nvml::nvmlDeviceGetMigDeviceHandleByIndex(nvmlDevice_t device, unsigned, nvmlDevice_t*) {
   card_of(device).reported(Figure::mig_capable);
-  throw nvml_error(NVML_ERROR_NOT_FOUND);
+  throw own_error(NVML_ERROR_NOT_FOUND);
 }
 
 void nvml::nvmlDeviceGetGpuInstanceId(nvmlDevice_t device, unsigned*) { decline(device); }

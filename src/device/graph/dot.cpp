@@ -28,6 +28,7 @@ std::string parameters_text(const Operation& operation) {
 std::string label_of(const Operation& operation, bool is_verbose) {
   std::string label = name_of(operation);
   if (const auto* call = std::get_if<KernelCall>(&operation)) label += "\\n" + demangle(call->function->name());
+  if (const auto* routine = std::get_if<Routine>(&operation)) label += std::string("\\n") + routine->name;
   if (const std::string parameters = parameters_text(operation); is_verbose && !parameters.empty())
     label += "\\n" + parameters;
   std::ranges::replace(label, '"', '\'');

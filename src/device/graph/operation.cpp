@@ -23,6 +23,7 @@ constexpr std::pair<CUgraphNodeType, const char*> node_types[] = {
     {CU_GRAPH_NODE_TYPE_MEM_FREE, "free"},
     {CU_GRAPH_NODE_TYPE_BATCH_MEM_OP, "memory operations"},
     {CU_GRAPH_NODE_TYPE_CONDITIONAL, "conditional"},
+    {CU_GRAPH_NODE_TYPE_KERNEL, "library call"},
 };
 static_assert(std::size(node_types) == std::variant_size_v<Operation>);
 
@@ -54,6 +55,7 @@ struct WorkMaker {
   Work operator()(const HostFunction& host) const { return host_call(host.function, host.data); }
   Work operator()(const MemoryBatch& batch) const { return memory_task(*batch.context, batch.operations); }
   Work operator()(const Free& free) const { return discarding(free.allocation); }
+  Work operator()(const Routine& routine) const { return routine; }
   Work operator()(const auto&) const { return Marker{}; }
 };
 
@@ -138,6 +140,7 @@ Context* context_of(const Operation& operation) {
   if (const auto* memset = std::get_if<Memset>(&operation)) return memset->context.get();
   if (const auto* batch = std::get_if<MemoryBatch>(&operation)) return batch->context.get();
   if (const auto* conditional = std::get_if<Conditional>(&operation)) return conditional->condition->context.get();
+  if (const auto* routine = std::get_if<Routine>(&operation)) return routine->context.get();
   return nullptr;
 }
 

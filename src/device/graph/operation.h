@@ -121,7 +121,7 @@ struct Conditional {
 };
 
 using Operation = std::variant<KernelCall, Memcpy, Memset, HostFunction, ChildGraph, Empty, EventWait, EventRecord,
-                               Allocate, Free, MemoryBatch, Conditional>;
+                               Allocate, Free, MemoryBatch, Conditional, Routine>;
 
 template <class Kind>
 bool is(const Operation& operation) {
@@ -131,6 +131,8 @@ bool is(const Operation& operation) {
 // Throws Error(invalid_value) if it is of another kind.
 template <class Kind, class AnyOperation>
 auto& as(AnyOperation& operation) {
+  if (std::is_same_v<Kind, KernelCall> && is<Routine>(operation))
+    throw unsupported("reading or changing the kernel node of a library's call");
   if (!is<Kind>(operation)) throw Error(Status::invalid_value);
   return std::get<Kind>(operation);
 }

@@ -1,0 +1,4 @@
+#include "forward.h"
+
+#define CUBLAS_FUNCTION FORWARD
+#include "cublas_names.inc"

@@ -1,0 +1,4 @@
+#include "forward.h"
+
+#define CUFFT_FUNCTION FORWARD
+#include "cufft_names.inc"

@@ -1,0 +1,4 @@
+#include "forward.h"
+
+#define CURAND_FUNCTION FORWARD
+#include "curand_names.inc"

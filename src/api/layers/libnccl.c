@@ -1,0 +1,4 @@
+#include "forward.h"
+
+#define NCCL_FUNCTION FORWARD
+#include "nccl_names.inc"

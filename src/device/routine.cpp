@@ -1,0 +1,46 @@
+#include "device/routine.h"
+
+#include "device/context.h"
+#include "device/graph/capture.h"
+#include "device/machine.h"
+
+#include <fmt/core.h>
+
+namespace stuntgpu::device {
+
+RoutineRun::RoutineRun(const char* name, Context& context, observe::ActivityPtr activity)
+    : name_(name), context_(context), activity_(std::move(activity)),
+      pages_(context.machine().address_space.hold_pages()) {
+  if (activity_) context.machine().observation.tell(&observe::Observer::computing, activity_, name);
+}
+
+std::byte* RoutineRun::reach(const observe::Operand& operand) {
+  const uint64_t bytes = operand.reach();
+  if (bytes == 0) return nullptr;
+  Machine& machine = context_.machine();
+  if (activity_) machine.observation.tell(&observe::Observer::touching, activity_, operand);
+
+  BufferPtr buffer = machine.allocations.find(operand.address);
+  const memory::Accessor accessor{context_.device().bit(), context_.peers.reachable()};
+  const std::optional<memory::Range> range = machine.address_space.resolve(operand.address, accessor);
+  const bool is_open = range && (range->writable || !operand.writes);
+  if (!is_open || bytes > range->end - operand.address) {
+    const std::string place = machine.address_space.describe(is_open ? range->end : operand.address, accessor);
+    throw Error(Status::illegal_address,
+                fmt::format("{} {} {} bytes at {:#x}, and meets an illegal address{}{}", name_,
+                            operand.writes ? "writes" : "reads", bytes, operand.address, place.empty() ? "" : " ", place));
+  }
+  if (held_.empty() || held_.back() != buffer) held_.push_back(std::move(buffer));
+  return reinterpret_cast<std::byte*>(operand.address + range->to_host);
+}
+
+Workers& RoutineRun::workers() const { return context_.machine().scheduler; }
+
+void submit(Stream& stream, Routine routine) {
+  if (stream.is_capturing())
+    stream.captures().add(stream, std::move(routine));
+  else
+    stream.enqueue(std::move(routine));
+}
+
+} // namespace stuntgpu::device
