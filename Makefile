@@ -8,13 +8,18 @@ VENV := .deps/venv/bin
 SOURCE_FOLDERS := $(wildcard bench examples include src tests)
 CXX_FILES = $(shell find $(SOURCE_FOLDERS) -name '*.h' -o -name '*.c' -o -name '*.cpp' -o -name '*.cuh' -o -name '*.cu')
 
-.PHONY: all test demo bench coverage lint format clean build-tools lint-tools
+.PHONY: all test test-torch demo bench coverage lint format clean build-tools test-tools torch-tools lint-tools
 
 all: $(BUILD)/build.ninja
 	cmake --build $(BUILD) --parallel $(JOBS)
 
-test: all
+test: all test-tools
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
+
+# It needs micromamba, and downloads 4 GB.
+test-torch: all torch-tools
+	PATH="$(abspath $(BUILD)/bin):$$PATH" PYTHONPATH=python micromamba run --prefix $(abspath .deps/torch) \
+	  pytest -p stuntgpu.pytest_plugin --stuntgpu-options='--gpu rtx5090 --count 2' tests/torch $(PYTEST_FLAGS)
 
 demo bench coverage: $(BUILD)/build.ninja
 	cmake --build $(BUILD) --parallel $(JOBS) --target $@
@@ -42,5 +47,5 @@ build-tools:
 	@tools/setup.sh build
 
 # After build-tools, since two calls of apt cannot run side by side.
-lint-tools: build-tools
-	@tools/setup.sh lint
+test-tools torch-tools lint-tools: %-tools: build-tools
+	@tools/setup.sh $*

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs what `make` needs and this machine lacks: Debian or Ubuntu packages, and Python wheels under .deps/.
-# Usage: tools/setup.sh build|lint
+# Usage: tools/setup.sh build|test|torch|lint
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -23,7 +23,10 @@ declare -A header_wheels=(
 blas_wheel='scipy-openblas64==0.3.34.481.3'
 sobol_wheel='scipy>=1.15'
 lint_packages=(clang-format-19 clang-tidy-19)
-lint_wheels=(ruff==0.17.8 mypy==2.5.0)
+lint_wheels=(ruff==0.17.8 mypy==2.5.0 'pytest==9.*')
+test_wheels=('pytest==9.*' pytest-xdist cupy-cuda13x==14.2.0 'numba-cuda[cu13]==0.30.4' numba==0.68.1)
+
+torch_packages=('pytorch=2.10.0=cuda129*' python=3.13 numpy pip pytest ninja cuda-nvcc=12.9 cuda-cudart-dev)
 
 as_root() {
   if ((EUID == 0)); then "$@"; else sudo "$@"; fi
@@ -98,6 +101,13 @@ install_sobol_numbers() {
   rm -r .deps/scipy
 }
 
+# PyPI's PyTorch holds no PTX.
+install_torch() {
+  [[ -d .deps/torch/conda-meta ]] ||
+    CONDA_OVERRIDE_CUDA=12.9 micromamba create --yes --prefix "$PWD/.deps/torch" --channel conda-forge "${torch_packages[@]}"
+  .deps/torch/bin/python -m pip install --quiet expecttest
+}
+
 case "${1-}" in
 build)
   install_packages "${build_packages[@]}"
@@ -106,12 +116,18 @@ build)
   install_blas
   install_sobol_numbers
   ;;
+test)
+  pip_install --no-compile "${test_wheels[@]}"
+  ;;
+torch)
+  install_torch
+  ;;
 lint)
   install_packages "${lint_packages[@]}"
   pip_install "${lint_wheels[@]}"
   ;;
 *)
-  echo "Usage: $0 build|lint" >&2
+  echo "Usage: $0 build|test|torch|lint" >&2
   exit 2
   ;;
 esac

@@ -113,6 +113,10 @@ int stuntgpuShouldStop(void);
 /* Waits for the work that all streams have now. Gives 600, "not ready", if the time runs out first. */
 int stuntgpuWaitIdle(unsigned milliseconds);
 
+/* What --check has found since the last call, as it is printed; empty for nothing. A finding that happens again is
+ * given again. Work that is still running may add more. The text lasts until this thread's next call. */
+int stuntgpuTakeFindings(const char** text);
+
 /* ---- What the devices have seen since the last reset. Calls that failed are not in it. ---- */
 
 typedef struct StuntgpuCounts {

@@ -52,7 +52,7 @@ function(stuntgpu_api_library target map)
 endfunction()
 
 stuntgpu_api_library(core core SOURCES ${sources} ${generated}/entry_points.cpp PROPERTIES OUTPUT_NAME stuntgpu)
-target_link_libraries(core PRIVATE stuntgpu_check stuntgpu_device stuntgpu_faults stuntgpu_image stuntgpu_math stuntgpu_observe ${CMAKE_DL_LIBS})
+target_link_libraries(core PRIVATE stuntgpu_check stuntgpu_collective stuntgpu_device stuntgpu_faults stuntgpu_image stuntgpu_math stuntgpu_observe ${CMAKE_DL_LIBS})
 target_include_directories(core PUBLIC ${PROJECT_SOURCE_DIR}/include)
 # The bodies pass the runtime's structures on as the driver's, where the layouts agree.
 target_compile_options(core PRIVATE -fno-strict-aliasing)

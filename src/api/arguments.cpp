@@ -72,6 +72,9 @@ void bind_context(CUcontext handle) {
   if (handle) stack.push_back(handle);
 }
 
+ContextScope::ContextScope(const device::Context& context) { this_thread().contexts.push_back(context.handle()); }
+ContextScope::~ContextScope() { this_thread().contexts.pop_back(); }
+
 device::Device& current_device() {
   const ThreadState& thread = this_thread();
   const auto context = thread.contexts.empty() ? nullptr : find_context(thread.contexts.back());

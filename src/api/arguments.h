@@ -79,6 +79,14 @@ std::shared_ptr<device::Context> bound_context();
 // Replaces the top of the thread's stack; null removes it.
 void bind_context(CUcontext handle);
 
+// Makes a context current for a while.
+class ContextScope {
+public:
+  explicit ContextScope(const device::Context& context);
+  ContextScope(const ContextScope&) = delete;
+  ~ContextScope();
+};
+
 // The device of the thread's current context, or else the one that the runtime has chosen. It opens no context.
 device::Device& current_device();
 // The context that a handle names, even if it is unusable, or null. A green context's handle gives its primary one.

@@ -16,6 +16,7 @@ public:
 
   std::vector<observe::Observer*> all();
   const observe::Notes& notes() const { return notes_; }
+  std::string take_recent_findings() { return checker_ ? checker_->take_recent_findings() : ""; }
 
   void begin_call(const Call& call);
   // `result` is called only if its text is needed.

@@ -1,5 +1,6 @@
 #include "api/process.h"
 
+#include "api/arguments.h"
 #include "api/cufile/reset.h"
 #include "api/error_text.h"
 #include "api/host_code.h"
@@ -61,7 +62,7 @@ device::Machine& initialise() {
 }
 
 device::Machine& machine() {
-  device::require(started_machine || this_thread().call->api == Api::runtime, CUDA_ERROR_NOT_INITIALIZED);
+  device::require(started_machine || in_runtime(), CUDA_ERROR_NOT_INITIALIZED);
   return initialise();
 }
 

@@ -90,6 +90,8 @@ std::vector<observe::Observer*> Watch::observers() const {
   return observers_ ? observers_->all() : std::vector<observe::Observer*>{};
 }
 
+std::string Watch::take_recent_findings() const { return observers_ ? observers_->take_recent_findings() : ""; }
+
 void Watch::prepare_for_forks() {
   constexpr auto lock = [] { std::lock(made_watch->injector_.mutex(), made_watch->journal_mutex_); };
   static constexpr auto unlock = [] {

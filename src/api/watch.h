@@ -33,6 +33,7 @@ public:
   faults::Injector& injector() { return injector_; }
 
   std::vector<observe::Observer*> observers() const;
+  std::string take_recent_findings() const;
 
   // With no launcher to merge the files of a run, a process writes its own here.
   void exit();

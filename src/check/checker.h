@@ -12,6 +12,7 @@ public:
 
   // `what` is such as "a stream". To be called before `exiting`.
   void report_leaked_handle(std::string_view what, const observe::HostCallPtr& made_by);
+  std::string take_recent_findings() { return books_.reporter.take_recent(); }
 
   void created(const memory::Allocation& allocation, observe::Use use, std::string_view name) override;
   void destroyed(uint64_t address) override;

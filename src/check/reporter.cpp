@@ -50,10 +50,20 @@ void Reporter::flush() {
         finding.shown_on = observe::identity_of_stderr();
       }
       notes_.add(observe::Notes::Topic::findings, to_note(finding));
+      entry->is_recent = true;
     }
     finding.count = 0;
   }
   changed_.clear();
+}
+
+std::string Reporter::take_recent() {
+  flush();
+  const std::lock_guard lock(mutex_);
+  std::string text;
+  for (auto& [key, entry] : by_key_)
+    if (std::exchange(entry.is_recent, false)) text += to_text(entry.finding) + '\n';
+  return text;
 }
 
 void Reporter::flush_if_overdue() {

@@ -45,13 +45,15 @@ public:
   void flush();
   // For a kernel that may never end.
   void flush_if_overdue();
+  // In full, all that have been flushed since the last call, even if they were known before it.
+  std::string take_recent();
 
 private:
   static constexpr size_t most_findings = 1000;
 
   struct Entry {
     observe::Finding finding;
-    bool is_hidden = false, is_printed = false;
+    bool is_hidden = false, is_printed = false, is_recent = false;
   };
 
   Entry& entry_for(const Problem& problem, Story story);

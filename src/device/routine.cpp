@@ -34,6 +34,12 @@ std::byte* RoutineRun::reach(const observe::Operand& operand) {
   return reinterpret_cast<std::byte*>(operand.address + range->to_host);
 }
 
+void RoutineRun::wait_in(const std::function<void()>& wait) {
+  pages_.unlock();
+  wait();
+  pages_.lock();
+}
+
 Workers& RoutineRun::workers() const { return context_.machine().scheduler; }
 
 void submit(Stream& stream, Routine routine) {

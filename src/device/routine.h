@@ -29,6 +29,9 @@ public:
     return reinterpret_cast<T*>(reach({.address = address, .row_bytes = count * sizeof(T), .writes = true}));
   }
 
+  // For a routine that may block. What it has reached before must be reached again afterwards.
+  void wait_in(const std::function<void()>& wait);
+
   Context& context() const { return context_; }
   Workers& workers() const;
 
@@ -36,7 +39,7 @@ private:
   const char* const name_;
   Context& context_;
   const observe::ActivityPtr activity_;
-  const std::shared_lock<std::shared_mutex> pages_;
+  std::shared_lock<std::shared_mutex> pages_;
   std::vector<BufferPtr> held_;
 };
 

@@ -4,9 +4,9 @@
 #include "ir/serialise.h"
 #include "jit/process.h"
 #include "jit/x86.h"
+#include "support/own_folder.h"
 #include "support/cache_folder.h"
 
-#include <dlfcn.h>
 #include <fmt/core.h>
 #include <sys/mman.h>
 
@@ -14,12 +14,6 @@ namespace stuntgpu::jit {
 namespace {
 
 namespace fs = std::filesystem;
-
-fs::path find_compiler() {
-  Dl_info self{};
-  dladdr(reinterpret_cast<void*>(&find_compiler), &self);
-  return fs::absolute(self.dli_fname).parent_path() / "stuntgpu-compile";
-}
 
 template <class T>
 std::string bytes_of(const T& value) {
@@ -42,7 +36,7 @@ std::unique_ptr<const exec::CompiledKernel> load(const exec::Kernel& kernel, Dim
 } // namespace
 
 CodeStore::CodeStore(const Options& options)
-    : cache_dir_(options.cache_dir), compiler_(find_compiler()), cache_size_(options.cache_size),
+    : cache_dir_(options.cache_dir), compiler_(own_folder() / "stuntgpu-compile"), cache_size_(options.cache_size),
       cpu_(environment_value("STUNTGPU_JIT_CPU")), dump_dir_(environment_value("STUNTGPU_DUMP")) {}
 
 std::string CodeStore::request_for(const exec::Kernel& kernel, Dim3 block) const {

@@ -3,6 +3,7 @@
 #include "image/elf.h"
 #include "image/mapped_file.h"
 #include "support/error.h"
+#include "support/own_folder.h"
 
 #include <algorithm>
 #include <array>
@@ -18,12 +19,6 @@
 
 namespace stuntgpu::math {
 namespace {
-
-std::filesystem::path blas_path() {
-  Dl_info core{};
-  dladdr(reinterpret_cast<void*>(blas_path), &core);
-  return std::filesystem::path(core.dli_fname).replace_filename("libstuntgpu-blas.so");
-}
 
 void* open_blas(const std::filesystem::path& path) {
   // As it loads, OpenBLAS starts a thread for each further core that the loading thread may use.
@@ -41,7 +36,7 @@ using Routines = std::unordered_map<std::string, void*>;
 
 // All are looked up at once. A worker's dlsym would wait for the loader, which a constructor that waits for us holds.
 Routines find_routines() {
-  const auto path = blas_path();
+  const auto path = own_folder() / "libstuntgpu-blas.so";
   void* const library = open_blas(path);
   const image::MappedFile file(path.c_str());
   const image::SymbolTable table = image::Elf::parse(file.bytes()).value().symbol_table(SHT_DYNSYM);

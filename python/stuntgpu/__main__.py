@@ -1,0 +1,3 @@
+from stuntgpu._command import main
+
+main()

@@ -1,0 +1,62 @@
+#include "api/nccl/group.h"
+
+#include "nccl_bodies.h"
+#include "support/thread.h"
+
+#include <future>
+
+namespace stuntgpu::api {
+namespace {
+
+struct Group {
+  int depth = 0;
+  std::vector<nccl::Operation> operations;
+  std::vector<std::function<void()>> meetings;
+};
+
+thread_local Group this_group;
+
+void meet(const std::vector<std::function<void()>>& meetings) {
+  std::vector<std::future<void>> ends;
+  for (const auto& meeting : meetings) {
+    const auto task = std::make_shared<std::packaged_task<void()>>(meeting);
+    ends.push_back(task->get_future());
+    start_thread([task] { (*task)(); }).detach();
+  }
+  for (const auto& end : ends) end.wait();
+  try {
+    for (auto& end : ends) end.get();
+  } catch (const collective::Failure& failure) {
+    nccl::note_last_error(failure.what());
+    throw own_error(failure.code, failure.what());
+  } catch (const Error& error) {
+    nccl::note_last_error(error.what());
+    throw own_error(ncclSystemError, error.what());
+  }
+}
+
+} // namespace
+
+void nccl::add_to_group(Operation operation) {
+  nccl::ncclGroupStart();
+  this_group.operations.push_back(std::move(operation));
+  nccl::ncclGroupEnd();
+}
+
+void nccl::add_to_group(std::function<void()> meeting) {
+  nccl::ncclGroupStart();
+  this_group.meetings.push_back(std::move(meeting));
+  nccl::ncclGroupEnd();
+}
+
+void nccl::ncclGroupStart() { ++this_group.depth; }
+
+void nccl::ncclGroupEnd() {
+  require_own(this_group.depth > 0, ncclInvalidUsage);
+  if (--this_group.depth > 0) return;
+  Group ended = std::exchange(this_group, {});
+  meet(ended.meetings);
+  launch(std::move(ended.operations));
+}
+
+} // namespace stuntgpu::api

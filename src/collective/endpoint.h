@@ -1,0 +1,25 @@
+#pragma once
+
+#include "collective/mailbox.h"
+
+#include <filesystem>
+#include <memory>
+
+namespace stuntgpu::collective {
+
+// One rank's way to all ranks, itself among them. Safe to use from any thread.
+class Endpoint {
+public:
+  virtual ~Endpoint() = default;
+
+  // Returns when the message is in the peer's mailbox, or never will be.
+  virtual void send(int peer, Message message) = 0;
+  virtual Mailbox& mailbox() = 0;
+};
+
+std::vector<std::shared_ptr<Endpoint>> endpoints_in_process(int size);
+
+// Waits for the other ranks, which meet by way of the folder. Throws Error.
+std::shared_ptr<Endpoint> endpoint_between_processes(const std::filesystem::path& folder, int rank, int size);
+
+} // namespace stuntgpu::collective

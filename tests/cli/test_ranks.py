@@ -1,0 +1,40 @@
+"""NCCL between processes, over the loopback interface."""
+
+import os
+import subprocess
+
+from harness import CUDA_ROOT, LIBRARIES, PROGRAMS, CommandTest, temporary_folder
+
+
+class RanksTest(CommandTest):
+    @classmethod
+    def setUpClass(cls):
+        cls.program = temporary_folder(cls.addClassCleanup) / "ranks"
+        headers = [f"-I{CUDA_ROOT}/include", f"-I{os.environ['TEST_NCCL_INCLUDE']}"]
+        libraries = [f"-L{LIBRARIES}", "-lnccl", "-lcudart"]
+        subprocess.run(["mpicc", PROGRAMS / "ranks.c", "-o", cls.program, *headers, *libraries], check=True)
+
+    def run_ranks(self, count, trouble):
+        mpirun = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--mca", "btl", "self,vader", "-n", str(count)]
+        result = self.stuntgpu("run", "--count", "3", "--", *mpirun, self.program, trouble, TMPDIR=str(self.folder))
+        self.assertEqual(list(self.folder.glob("stuntgpu-nccl-*")), [])
+        return result
+
+    def test_a_sum(self):
+        self.assert_prints(self.run_ranks(3, "none"), "6060606, status 0\n" * 3)
+
+    def test_a_mismatch_shows_each_ranks_call(self):
+        result = self.run_ranks(2, "mismatch")
+        self.assertEqual(result.stdout, "0, status 719\n" * 2)
+        self.assertIn("rank 0 calls ncclAllReduce(count=5, ncclInt32, ncclSum)", result.stderr)
+        self.assertIn("rank 1 calls ncclAllReduce(count=6, ncclInt32, ncclSum)", result.stderr)
+
+    def test_a_dead_rank_is_an_error_that_an_abort_recovers_from(self):
+        result = self.run_ranks(2, "death")
+        self.assertEqual(result.stdout, "error 6, then 0\n")
+        self.assertIn("rank 1 has ended", result.stderr)
+
+    def test_two_ranks_on_one_device(self):
+        result = self.run_ranks(2, "same-device")
+        self.assertEqual(result.stdout, "init 5\n" * 2)
+        self.assertIn("--count", result.stderr)

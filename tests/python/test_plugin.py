@@ -1,0 +1,93 @@
+import os
+
+import pytest
+
+import stuntgpu
+
+pytest_plugins = ["pytester"]
+
+CARDS = """
+import ctypes, os, pytest
+
+def card():
+    driver, name = ctypes.CDLL("libcuda.so.1"), ctypes.create_string_buffer(64)
+    assert driver.cuInit(0) == 0 and driver.cuDeviceGetName(name, 64, 0) == 0
+    return name.value.decode()
+
+def test_usual():
+    assert "V100" in card()
+
+@pytest.mark.parametrize("word", [pytest.param(word, marks=pytest.mark.stuntgpu(word)) for word in ["H100", "L4"]])
+def test_marked(word):
+    assert word in card()
+
+@pytest.mark.stuntgpu("t4")
+class TestOutcomes:
+    def test_failure(self):
+        assert card() == "another card"
+
+    def test_skip(self):
+        pytest.skip("for a reason")
+
+    def test_crash(self):
+        os._exit(3)
+
+    @pytest.mark.stuntgpu("a1000")
+    def test_wrong_name(self):
+        pass
+"""
+
+OVERRUN = """
+import ctypes
+
+runtime = ctypes.CDLL("libcudart.so.13")
+
+def clear(allocated, cleared):
+    pointer = ctypes.c_void_p()
+    runtime.cudaMalloc(ctypes.byref(pointer), ctypes.c_size_t(allocated))
+    runtime.cudaMemset(pointer, 0, ctypes.c_size_t(cleared))
+
+def test_first_overrun():
+    clear(100, 101)
+
+def test_innocent():
+    clear(100, 100)
+
+def test_same_overrun():
+    clear(100, 101)
+"""
+
+
+@pytest.fixture
+def run(pytester, monkeypatch):
+    """Starts pytest as a user does, from outside any run."""
+    for name in list(os.environ):
+        if name.startswith(("STUNTGPU_", "PYTEST_STUNTGPU_", "LD_")):
+            monkeypatch.delenv(name)
+
+    def run_pytest(source, *arguments):
+        pytester.makepyfile(source)
+        return pytester.runpytest_subprocess("-rs", *arguments)
+
+    return run_pytest
+
+
+@pytest.mark.parametrize("workers", ["0", "2"])
+def test_markers(run, workers):
+    result = run(CARDS, "--stuntgpu-options=--gpu v100", "-n", workers)
+    result.assert_outcomes(passed=3, failed=3, skipped=1)
+    result.stdout.fnmatch_lines_random(["*another card*", "*for a reason", "*ended with status 3*", "*a1000*a100*"])
+
+
+def test_a_finding_fails_the_test_that_caused_it(run):
+    result = run(OVERRUN, "--stuntgpu-options=--check", "-v")
+    result.stdout.fnmatch_lines(["*first_overrun FAILED*", "*innocent PASSED*", "*same_overrun FAILED*", "*cudaMemset*"])
+
+
+def test_fixtures_skip_on_a_real_machine(run):
+    run("def test_faults(stuntgpu_faults): assert False").assert_outcomes(skipped=1)
+
+
+def test_a_wrong_rule_names_its_cause():
+    with pytest.raises(stuntgpu.StuntgpuError, match="cudaMalloc"):
+        stuntgpu.fail("cudaMaloc", 2)
