@@ -114,7 +114,8 @@ int stuntgpuShouldStop(void);
 int stuntgpuWaitIdle(unsigned milliseconds);
 
 /* What --check has found since the last call, as it is printed; empty for nothing. A finding that happens again is
- * given again. Work that is still running may add more. The text lasts until this thread's next call. */
+ * given again, and work that is still running may add more. What is taken no longer makes the run end with status 66.
+ * The text lasts until this thread's next call. */
 int stuntgpuTakeFindings(const char** text);
 
 /* ---- What the devices have seen since the last reset. Calls that failed are not in it. ---- */

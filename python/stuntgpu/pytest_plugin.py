@@ -58,14 +58,11 @@ class FindingsFailTests:
             yield
         finally:
             stuntgpu.wait_idle(PATIENCE_SECONDS)
-            findings = stuntgpu.take_findings()
-        if findings:
-            pytest.fail(f"stuntgpu: {findings}", pytrace=False)
+            if findings := stuntgpu.take_findings():
+                pytest.fail(f"stuntgpu: {findings}", pytrace=False)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_setup(self) -> Generator[None, None, None]:
-        # What happened during collection is no test's doing. The launcher still reports it.
-        stuntgpu.take_findings()
         return (yield from self.blame_this_test())
 
     @pytest.hookimpl(wrapper=True)

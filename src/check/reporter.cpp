@@ -50,7 +50,7 @@ void Reporter::flush() {
         finding.shown_on = observe::identity_of_stderr();
       }
       notes_.add(observe::Notes::Topic::findings, to_note(finding));
-      entry->is_recent = true;
+      entry->untaken += finding.count;
     }
     finding.count = 0;
   }
@@ -61,8 +61,13 @@ std::string Reporter::take_recent() {
   flush();
   const std::lock_guard lock(mutex_);
   std::string text;
-  for (auto& [key, entry] : by_key_)
-    if (std::exchange(entry.is_recent, false)) text += to_text(entry.finding) + '\n';
+  for (auto& [key, entry] : by_key_) {
+    if (entry.untaken == 0) continue;
+    observe::Finding receipt = entry.finding;
+    receipt.taken = std::exchange(entry.untaken, 0);
+    notes_.add(observe::Notes::Topic::findings, to_note(receipt));
+    text += to_text(entry.finding) + '\n';
+  }
   return text;
 }
 

@@ -53,7 +53,8 @@ private:
 
   struct Entry {
     observe::Finding finding;
-    bool is_hidden = false, is_printed = false, is_recent = false;
+    bool is_hidden = false, is_printed = false;
+    uint64_t untaken = 0;
   };
 
   Entry& entry_for(const Problem& problem, Story story);

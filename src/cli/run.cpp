@@ -25,7 +25,7 @@ size_t summarise_checks(const observe::Report& report) {
   std::string lines;
   size_t count = 0;
   for (const observe::Finding& finding : report.findings) {
-    if (finding.problem.empty()) continue;
+    if (finding.problem.empty() || finding.taken == finding.count) continue;
     if (finding.shown_on != own_stderr) print_message(to_text(finding));
     lines += "\n  " + summary_of(finding);
     ++count;

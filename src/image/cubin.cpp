@@ -1,6 +1,7 @@
 #include "image/cubin.h"
 
 #include "image/errors.h"
+#include "image/source_lines.h"
 
 #include <algorithm>
 #include <vector>
@@ -26,6 +27,7 @@ std::vector<std::string> ptx_in_cubin(Bytes cubin, std::string_view origin) {
     if (!lines) throw broken_image(origin, section.sh_offset, "the cubin's PTX claims more bytes than there are");
     std::ranges::replace(units.emplace_back(as_text(*lines)), '\0', '\n');
   }
+  if (units.size() == 1) units[0] = with_source_lines(std::move(units[0]), elf);
   return units;
 }
 

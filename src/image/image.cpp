@@ -14,9 +14,13 @@ namespace {
 
 using Kind = FatbinEntry::Kind;
 
-Error no_ptx(std::string_view origin, std::string_view cure) {
-  return Error(Status::no_binary_for_gpu,
-               fmt::format("{} holds no PTX, which is what stuntgpu runs; rebuild with {}", origin, cure));
+Error no_ptx(std::string_view origin, std::string_view flags) {
+  constexpr std::string_view for_pytorch =
+      "PyTorch's release wheels leave it out, so install conda-forge's build: CONDA_OVERRIDE_CUDA=12.9 micromamba "
+      "create -n torch -c conda-forge 'pytorch=2.10.0=cuda129*' numpy";
+  const std::string cure =
+      origin.ends_with("libtorch_cuda.so") ? std::string(for_pytorch) : fmt::format("rebuild with {}", flags);
+  return Error(Status::no_binary_for_gpu, fmt::format("{} holds no PTX, which is what stuntgpu runs; {}", origin, cure));
 }
 
 Error unfit_ptx(std::string_view origin, Target target, unsigned capability) {
@@ -44,7 +48,7 @@ PtxUnits ptx_in_entry(const FatbinEntry& entry, std::string_view origin) {
 
 PtxUnits from_fatbin(Bytes fatbin, unsigned capability, std::string_view origin) {
   std::vector<FatbinEntry> entries = read_entries(fatbin, origin);
-  // PTX entries come first, for the copy in a cubin has lost its source lines. Among equals, the newest target.
+  // PTX entries come first, for the copy in a cubin has lost some of its source lines. Among equals, the newest target.
   std::ranges::stable_sort(entries, std::greater(),
                            [](const FatbinEntry& entry) { return std::pair(entry.kind == Kind::ptx, entry.target); });
   for (const FatbinEntry& entry : entries) {

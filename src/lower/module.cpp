@@ -13,17 +13,20 @@ Dim3 to_dim3(std::vector<uint32_t> extents) {
   return {extents[0], extents[1], extents[2]};
 }
 
-ptx::Source linked_source(std::vector<std::string> texts, const std::string& origin) {
+std::string linked_text(std::vector<std::string> texts, const std::string& origin) {
+  if (texts.size() == 1) return std::move(texts[0]);
   std::vector<ptx::Source> units;
   units.reserve(texts.size());
-  for (std::string& text : texts) units.push_back({std::move(text), origin});
-  return {ptx::link(std::move(units)), origin};
+  for (const std::string& text : texts) units.push_back({text, origin});
+  return ptx::link(std::move(units));
 }
 
 } // namespace
 
 Module::Module(std::vector<std::string> units, const std::string& origin)
-    : index_(std::make_unique<ModuleIndex>(linked_source(std::move(units), origin))) {}
+    : text_(linked_text(std::move(units), origin)), index_(std::make_unique<ModuleIndex>(ptx::Source{text_.view(), origin})) {
+  text_.rest();
+}
 
 Module::~Module() = default;
 
@@ -46,8 +49,6 @@ LaunchBounds Module::launch_bounds(const std::string& kernel) const {
   return bounds;
 }
 
-const std::string& Module::text() const { return index_->source().text; }
-
 std::optional<std::string> Module::unresolved_symbol() const {
   for (const ptx::Function& function : index_->syntax().functions)
     if (!index_->find_function(function.name)->body && !is_system_call(function.name))
@@ -65,7 +66,9 @@ std::optional<std::string> Module::kernel_at(uint64_t address) const {
 }
 
 ir::Program Module::lower(const std::string& kernel, uint64_t shared_gap) const {
-  return ProgramLowering(*index_).lower(index_->kernel(kernel), shared_gap);
+  ir::Program program = ProgramLowering(*index_).lower(index_->kernel(kernel), shared_gap);
+  text_.rest();
+  return program;
 }
 
 } // namespace stuntgpu::lower

@@ -3,6 +3,7 @@
 #include "ir/program.h"
 #include "ir/texture.h"
 #include "support/dim3.h"
+#include "support/stored_text.h"
 
 #include <cstddef>
 #include <memory>
@@ -54,7 +55,7 @@ public:
   const std::vector<Variable>& variables() const;
   const std::vector<std::string>& kernel_names() const;
   LaunchBounds launch_bounds(const std::string& kernel) const;
-  const std::string& text() const;
+  std::string_view text() const { return text_.view(); }
   // A function or variable that is declared, and neither defined nor ours to supply.
   std::optional<std::string> unresolved_symbol() const;
   // The kernel that device code knows by this address, if there is one.
@@ -65,6 +66,7 @@ public:
   ir::Program lower(const std::string& kernel, uint64_t shared_gap = 0) const;
 
 private:
+  StoredText text_; // a large library has a gigabyte of it
   std::unique_ptr<const ModuleIndex> index_;
 };
 

@@ -63,10 +63,12 @@ std::vector<Finding> merged(std::vector<Finding> findings) {
   std::map<std::string, size_t> indexes;
   for (Finding& finding : findings) {
     const auto [entry, is_new] = indexes.try_emplace(finding.key(), distinct.size());
-    if (is_new)
+    if (is_new) {
       distinct.push_back(std::move(finding));
-    else
-      distinct[entry->second].count += finding.count;
+      continue;
+    }
+    distinct[entry->second].count += finding.count;
+    distinct[entry->second].taken += finding.taken;
   }
   return distinct;
 }

@@ -35,6 +35,7 @@ struct Finding {
   std::vector<Frame> places; // the one or two that tell it from other findings
   std::string cure;
   uint64_t count = 0;
+  uint64_t taken = 0;   // of those, how many the program has asked for and so answers for itself
   std::string shown_on; // names the file that it has been printed to
 
   // Equal for findings that are one.

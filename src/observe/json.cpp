@@ -143,6 +143,7 @@ std::string sarif_file(const Report& report) {
 std::string to_note(const Finding& finding) {
   Json json = json_of(finding);
   json["shown_on"] = finding.shown_on;
+  json["taken"] = finding.taken;
   return dumped(json, -1) + '\n';
 }
 
@@ -156,6 +157,7 @@ std::optional<Finding> from_note(std::string_view line) {
                   .places = frames_in(json.at("places")),
                   .cure = json.at("cure"),
                   .count = json.at("count"),
+                  .taken = json.at("taken"),
                   .shown_on = json.at("shown_on")};
   for (const Json& scene : json.at("details"))
     finding.scenes.push_back({scene.at("text"), frames_in(scene.at("frames")), scene.value("kernel", "")});

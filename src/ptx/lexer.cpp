@@ -131,7 +131,7 @@ Token Lexer::next() {
   const Position start = position();
   const uint32_t offset = cursor_.offset;
   const Token::Kind kind = skip_token();
-  return {kind, std::string_view(source_->text).substr(offset, cursor_.offset - offset), start};
+  return {kind, source_->text.substr(offset, cursor_.offset - offset), start};
 }
 
 bool Lexer::skip_block() {

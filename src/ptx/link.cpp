@@ -114,7 +114,6 @@ private:
 } // namespace
 
 std::string link(std::vector<Source> units) {
-  if (units.size() == 1) return std::move(units.front().text);
   std::vector<Module> modules;
   modules.reserve(units.size());
   for (const Source& unit : units) modules.push_back(parse_module(unit));

@@ -14,9 +14,10 @@ struct Position {
   auto operator<=>(const Position&) const = default;
 };
 
-// PTX text and its name in messages. Tokens and syntax trees point into it, so it must outlive them.
+// PTX text and its name in messages. Tokens and syntax trees point into the text, so it must outlive them.
 struct Source {
-  std::string text, origin;
+  std::string_view text;
+  std::string origin;
 
   std::string place(Position position) const; // "ORIGIN:LINE:COLUMN"
   Error error(Position position, std::string_view message) const;

@@ -1,6 +1,6 @@
 #include "api/nccl/communicator.h"
 
-#include "driver_bodies.h"
+#include "device/graph/capture.h"
 #include "support/message.h"
 
 #include <fmt/core.h>
@@ -27,13 +27,6 @@ LastError& last_error_of_process() {
   return last;
 }
 
-cuuint64_t capture_of(device::Stream& stream) {
-  CUstreamCaptureStatus status{};
-  cuuint64_t id = 0;
-  driver::cuStreamGetCaptureInfo(stream.handle(), &status, &id);
-  return id;
-}
-
 } // namespace
 
 void Communicator::submit(device::Stream& stream, device::Routine routine) {
@@ -43,7 +36,7 @@ void Communicator::submit(device::Stream& stream, device::Routine routine) {
     last_routines_ = {end};
     return;
   }
-  const cuuint64_t capture = capture_of(stream);
+  const uint64_t capture = stream.captures().info(stream).id;
   if (std::exchange(last_capture_, capture) == capture) last_captured_->hold_up(stream);
   device::submit(stream, std::move(routine));
   last_captured_ = std::make_shared<device::Event>(context, CU_EVENT_DISABLE_TIMING);

@@ -47,7 +47,7 @@ private:
   std::mutex mutex_;                    // since any thread may abort
   device::Stream::Points last_routines_; // one at most; under the lock
   std::shared_ptr<device::Event> last_captured_;
-  cuuint64_t last_capture_ = 0;
+  uint64_t last_capture_ = 0;
 };
 
 std::shared_ptr<Communicator> communicator_of(ncclComm_t handle);

@@ -70,10 +70,22 @@ def switch_off_cudnn(module: "ModuleType") -> None:
     module.torch._C._set_sdp_use_cudnn(False)
 
 
+def lend_ptxas(module: "ModuleType") -> None:
+    """conda-forge's Triton lacks the second assembler that it wants for Blackwell, though its first one serves."""
+    from contextlib import suppress
+
+    try:
+        getattr(module.nvidia, "ptxas_blackwell", None)
+    except RuntimeError:
+        with suppress(RuntimeError):  # Triton says so itself, if it needs one
+            os.environ["TRITON_PTXAS_BLACKWELL_PATH"] = module.nvidia.ptxas.path
+
+
 AFTER_IMPORT = {
     "cuda.bindings._bindings.cyruntime": repoint_runtime,
     "cuda.bindings._internal.runtime": repoint_runtime,
     "torch.backends.cudnn": switch_off_cudnn,
+    "triton.knobs": lend_ptxas,
 }
 
 

@@ -19,7 +19,8 @@ constexpr const char* header = ".version 8.0\n.target sm_80\n.address_size 64\n"
 class Parser : public testing::Test {
 protected:
   Module parse(const std::string& text) {
-    source = {header + text, "test.ptx"};
+    whole_text = header + text;
+    source = {whole_text, "test.ptx"};
     return parse_module(source);
   }
 
@@ -39,6 +40,7 @@ protected:
     return value;
   }
 
+  std::string whole_text;
   Source source;
 };
 
