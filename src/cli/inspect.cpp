@@ -3,14 +3,18 @@
 #include "attach/runtime_scan.h"
 #include "cli/commands.h"
 #include "cli/input_file.h"
+#include "cli/progress_bar.h"
 #include "device/translate.h"
 #include "image/contents.h"
 #include "image/host_file.h"
 #include "image/image.h"
 #include "support/message.h"
+#include "support/thread.h"
 
 #include <algorithm>
+#include <atomic>
 #include <functional>
+#include <future>
 
 namespace stuntgpu::cli {
 namespace {
@@ -27,7 +31,7 @@ public:
     const InputFile file(path_);
     const std::optional<image::Elf> elf = image::Elf::parse(file.bytes());
     if (elf && elf->header().e_machine != EM_CUDA)
-      attempt({}, [&] { inspect_host_file(*elf); });
+      attempt([&] { inspect_host_file(*elf); });
     else
       inspect_image(file.bytes());
     print_verdict();
@@ -39,7 +43,14 @@ private:
     if (const char* obstacle = attach::scan_for_runtime(file).obstacle()) report_failure(path_ + ' ' + obstacle);
     note_refused_imports(file);
     const image::DeviceCode code = image::find_device_code(file, path_);
-    for (const image::Bytes module : code.modules) inspect_image(module);
+    double all_bytes = 0, done_bytes = 0;
+    for (const image::Bytes module : code.modules) all_bytes += double(module.size());
+    for (const image::Bytes module : code.modules) {
+      progress_.show(done_bytes / all_bytes);
+      inspect_image(module);
+      done_bytes += double(module.size());
+    }
+    progress_.erase();
     if (!code.relocatable_units.empty())
       inspect_ptx(image::extract_linked_ptx(code.relocatable_units, profile_.capability(), path_));
   }
@@ -53,7 +64,7 @@ private:
   }
 
   void inspect_image(image::Bytes bytes) {
-    attempt({}, [&] {
+    attempt([&] {
       image::Contents contents = image::read_contents(bytes, {profile_.capability(), path_});
       if (contents.obstacle) throw Error(*contents.obstacle);
       if (contents.ptx) inspect_ptx(std::move(*contents.ptx), contents.outline.value_or(image::Outline{}));
@@ -62,24 +73,46 @@ private:
 
   void inspect_ptx(image::PtxUnits ptx, const image::Outline& machine_code = {}) {
     const lower::Module module(std::move(ptx), path_);
-    for (const std::string& name : module.kernel_names()) {
-      attempt(demangle(name) + ": ", [&] {
-        device::translate_kernel(module, name, profile_, machine_code.find_kernel(name));
-        fmt::print("ok       {}\n", demangle(name));
-        ++good_kernels_;
-      });
+    const std::vector<std::string>& names = module.kernel_names();
+    std::vector<std::string> problems(names.size());
+    std::atomic<size_t> next = 0;
+    const auto translate_some = [&] {
+      for (size_t index = next++; index < names.size(); index = next++) {
+        try {
+          device::translate_kernel(module, names[index], profile_, machine_code.find_kernel(names[index]));
+        } catch (const Error& error) {
+          problems[index] = std::string(": ") + error.what();
+        }
+      }
+    };
+    std::vector<std::future<void>> threads(std::min<size_t>(names.size(), usable_cores()));
+    for (auto& thread : threads) thread = std::async(std::launch::async, translate_some);
+    for (auto& thread : threads) thread.get();
+
+    for (size_t index = 0; index < names.size(); ++index) {
+      if (problems[index].empty())
+        report_success(demangle(names[index]));
+      else
+        report_failure(demangle(names[index]) + problems[index]);
     }
   }
 
-  void attempt(const std::string& subject, const std::function<void()>& step) {
+  void attempt(const std::function<void()>& step) {
     try {
       step();
     } catch (const Error& error) {
-      report_failure(subject + error.what());
+      report_failure(error.what());
     }
   }
 
+  void report_success(const std::string& kernel) {
+    progress_.erase();
+    fmt::print("ok       {}\n", kernel);
+    ++good_kernels_;
+  }
+
   void report_failure(const std::string& cause) {
+    progress_.erase();
     fmt::print("fails    {}\n", cause);
     ++failures_;
   }
@@ -93,6 +126,7 @@ private:
 
   const std::string path_;
   const device::Profile profile_;
+  const ProgressBar progress_;
   size_t good_kernels_ = 0, failures_ = 0;
 };
 

@@ -52,7 +52,7 @@ struct MatrixForm {
   bool sparse = false;
   bool saturates = false; // for s32 sums
 
-  unsigned b_depth_tiles() const { return sparse ? 2 * depth_tiles : depth_tiles; }
+  constexpr unsigned b_depth_tiles() const { return sparse ? 2 * depth_tiles : depth_tiles; }
   int64_t as_immediate() const { return std::bit_cast<int64_t>(*this); }
   static MatrixForm of(const Instruction& instruction) { return std::bit_cast<MatrixForm>(instruction.immediate); }
 };

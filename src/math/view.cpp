@@ -133,6 +133,11 @@ void store_column(const View& to, Size column, const Scalar* values) {
 }
 
 void copy(const View& from, const View& to) {
+  if (from.type == to.type && from.row_step == 1 && to.row_step == 1 && !from.is_conjugated && from.rows > 0) {
+    for (Size column = 0; column < from.columns; ++column)
+      std::memmove(to.at(0, column), from.at(0, column), from.rows * size_of(from.type));
+    return;
+  }
   constexpr Size band_rows = 128;
   std::array<Scalar, band_rows> values;
   for (Size row = 0; row < from.rows; row += band_rows) {

@@ -34,6 +34,32 @@ class Builds(CommandTest):
         self.assert_prints(self.stuntgpu("run", "--gpu", "newer.toml", "--", "./a.out"), SQUARED)
         self.assert_inspection(["--gpu", "newer.toml", "a.out"], 0)
 
+    def test_too_new_ptx_stands_for_the_machine_code_beside_it(self):
+        self.assert_runs(MACHINE_CODE_ONLY, "-gencode=arch=compute_120,code=compute_120")
+
+    def test_too_new_ptx_that_leaves_a_body_out_names_the_gpu(self):
+        body = "for (int n = 0; n < 40; ++n) p[n * n] = sinf(p[n]);"
+        self.write("k.cu", f"__global__ void k(float* p) {{\n#if __CUDA_ARCH__ < 900\n{body}\n#endif\n}}\n")
+        self.build(NVCC, "k.cu", "-fatbin", MACHINE_CODE_ONLY, "-gencode=arch=compute_120,code=compute_120")
+        self.assert_inspection(["k.fatbin"], 1, "--gpu rtx5090")
+
+    def test_pytorch_without_ptx_names_the_build_to_install(self):
+        self.build(NVCC, SQUARE, "-shared", "-Xcompiler=-fPIC", MACHINE_CODE_ONLY, "-o", "libtorch_cuda.so")
+        self.assert_inspection(["libtorch_cuda.so"], 1, "conda-forge")
+
+    def test_a_cubin_gives_source_lines_through_inlined_calls(self):
+        self.write(
+            "k.cu",
+            "#include <cstdio>\n"
+            "__device__ int next(const int* place) { return place[1]; }\n"
+            "__global__ void k(int* place) {\n"
+            "  place[2] = next(place) * 3;\n"
+            "}\n"
+            "int main() { k<<<1, 1>>>(nullptr); return cudaDeviceSynchronize() == cudaSuccess; }\n",
+        )
+        self.build(NVCC, "k.cu", "-lineinfo", MACHINE_CODE_ONLY)
+        self.assertRegex(self.stuntgpu("run", "--check", "--", "./a.out").stderr, r"at \S*k.cu:2\n.*\n +from \S*k.cu:4")
+
     def test_a_build_under_run_keeps_its_ptx(self):
         self.assert_prints(self.run_program(NVCC, SQUARE, MAIN, MACHINE_CODE_ONLY), "")
         self.assert_prints(self.run_program("./a.out"), SQUARED)

@@ -58,6 +58,25 @@ public:
       : problem_(problem), matmul_(problem.matmul), turn_(turn), index_(index), rows_(problem.d.shape.rows),
         columns_(problem.d.shape.columns) {}
 
+  // Where there is only one term to add, D starts as that, and gemm does the rest.
+  bool fold_into_product(Element type, const Array& alpha, const Array& beta) const {
+    const bool is_scaled = matmul_.a_scale.pointer || matmul_.b_scale.pointer || matmul_.c_scale.pointer ||
+                           matmul_.d_scale.pointer || matmul_.d_greatest || alpha.shape.rows > 1 || beta.shape.rows > 1;
+    if (is_scaled || has(~(add_bias | unsigned{CUBLASLT_EPILOGUE_DEFAULT}))) return false;
+    const math::Scalar c_factor = turn_.value_of(beta);
+    const bool adds = has(add_bias) || c_factor != 0.0;
+    if (has(add_bias) && c_factor != 0.0) return false;
+    math::View term = !adds ? math::View{} : has(add_bias) ? bias(rows_, false) : turn_(problem_.c, index_);
+    if (adds && term.type != problem_.d.shape.type) return false;
+    if (has(add_bias)) term = {term.data, term.type, rows_, columns_, 1, 0};
+
+    const math::Product product{turn_(problem_.a, index_), turn_(problem_.b, index_), turn_(problem_.d, index_),
+                                turn_.value_of(alpha), has(add_bias) ? 1 : c_factor};
+    if (adds) math::copy(term, product.c);
+    math::multiply({&product, 1}, type, turn_.workers());
+    return true;
+  }
+
   void run(const math::View& sums, const Array& alpha, const Array& beta) {
     const Column alphas = for_each_row(alpha), betas = for_each_row(beta);
     const Column a_scales = scales(matmul_.a_scale, rows_), b_scales = scales(matmul_.b_scale, columns_);
@@ -194,11 +213,13 @@ LtProblem::LtProblem(const Matmul& matmul, const void* A, const Layout& a_layout
 void LtProblem::run(const Turn& turn, const Array& alpha, const Array& beta) const {
   if (d.shape.rows == 0 || d.shape.columns == 0) return;
   const Element type = math::working_type(scale_type_of(matmul.compute_type, math::is_complex(d.shape.type)));
-  const math::Dense sums(type, d.shape.rows, d.shape.columns);
   for (Size index = 0; index < count; ++index) {
+    Epilogue epilogue(*this, turn, index);
+    if (epilogue.fold_into_product(type, alpha, beta)) continue;
+    const math::Dense sums(type, d.shape.rows, d.shape.columns);
     const math::Product product{turn(a, index), turn(b, index), sums};
     math::multiply({&product, 1}, type, turn.workers());
-    Epilogue(*this, turn, index).run(sums, alpha, beta);
+    epilogue.run(sums, alpha, beta);
   }
 }
 

@@ -1,0 +1,65 @@
+"""What the launcher's options do to the libraries' stand-ins, and what becomes of the libraries that have none."""
+
+import json
+import os
+import sys
+
+from harness import CC, CUDA_ROOT, LIBRARIES, PROGRAMS, CommandTest
+
+
+class StandIns(CommandTest):
+    def setUp(self):
+        super().setUp()
+        headers = [f"-I{CUDA_ROOT}/include", f"-I{os.environ['TEST_CUBLAS_INCLUDE']}"]
+        self.build(CC, PROGRAMS / "use_libraries.c", *headers, f"-L{LIBRARIES}", "-lcublas", "-lcudart")
+
+    def test_a_call_fails_on_demand(self):
+        result = self.stuntgpu("run", "--fail", "cublasSscal=CUBLAS_STATUS_EXECUTION_FAILED", "--", "./a.out", "4")
+        self.assertEqual(result.stdout, "13, then 0\n")
+
+    def test_an_operand_past_its_memory_is_a_kernels_fault(self):
+        result = self.run_program("./a.out", "100000")
+        self.assertEqual(result.stdout, "0, then 700\n")
+        self.assertIn("cublasSscal", result.stderr)
+
+    def test_the_check_is_exact_to_the_byte(self):
+        self.assert_prints(self.run_program("./a.out", "5"), "0, then 0\n")
+        result = self.stuntgpu("run", "--check", "--", "./a.out", "5")
+        self.assertEqual(result.returncode, 66)
+        self.assertIn("out-of-bounds", result.stderr)
+
+    def test_a_trace_shows_the_call_and_its_work(self):
+        self.stuntgpu("run", "--trace", "trace.json", "--", "./a.out", "4")
+        events = json.loads((self.folder / "trace.json").read_bytes())["traceEvents"]
+        self.assertEqual(len({event["tid"] for event in events if event.get("name") == "cublasSscal"}), 2)
+
+
+class Clients(CommandTest):
+    def python(self, script, **variables):
+        return self.run_program(sys.executable, "-c", script, **variables)
+
+    def test_a_full_path_to_nvidias_library_leads_to_ours(self):
+        self.write("theirs.c", "int curandGetVersion(int* version) { return 99; }")
+        self.build(CC, "theirs.c", "-shared", "-Wl,-soname,libcurand.so.10", "-o", "libcurand.so.10")
+        script = "from ctypes import *; print(CDLL('./libcurand.so.10').curandGetVersion(byref(c_int())))"
+        self.assert_prints(self.python(script), "0\n")
+
+    def test_a_library_without_a_stand_in_is_named(self):
+        self.write("theirs.c", "int cuGetExportTable(); int create() { void* table[2]; return -cuGetExportTable(table, table); }")
+        self.build(CC, "theirs.c", "-shared", "-fPIC", f"-L{LIBRARIES}", "-lcuda", "-o", "libcusparse.so.12")
+        result = self.python("import ctypes; print(ctypes.CDLL('./libcusparse.so.12').create())")
+        self.assertEqual(result.stdout, "-801\n")
+        self.assertIn("cuSPARSE is not supported", result.stderr)
+
+    def test_a_clients_cache_is_kept_apart(self):
+        result = self.python("import os; print(os.environ['CUPY_CACHE_DIR'])", CUPY_CACHE_DIR="/kernels")
+        self.assert_prints(result, "/kernels/stuntgpu\n")
+
+    def test_the_users_own_sitecustomize_still_runs(self):
+        self.write("mine/sitecustomize.py", "print('mine')")
+        self.assert_prints(self.python("", PYTHONPATH=str(self.folder / "mine")), "mine\n")
+
+    def test_an_unknown_cuda_bindings_is_named(self):
+        self.write("cuda/bindings/__init__.py", "__version__ = '14.0'")
+        self.write("cuda/bindings/_internal/runtime.py", "")
+        self.assertIn("cuda-bindings 14.0 cannot be attached", self.python("import cuda.bindings._internal.runtime").stderr)
