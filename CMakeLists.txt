@@ -3,6 +3,11 @@ project(stuntgpu VERSION 0.1.0 LANGUAGES C CXX)
 
 option(STUNTGPU_TESTS "Build the tests, examples and benchmarks" ON)
 
+# pip calls no Makefile. Its isolation would hide the wheels that the script installs.
+if(SKBUILD)
+  execute_process(COMMAND env -u PYTHONPATH ${PROJECT_SOURCE_DIR}/tools/setup.sh product COMMAND_ERROR_IS_FATAL ANY)
+endif()
+
 include(cmake/Settings.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Layers.cmake)

@@ -1,17 +1,30 @@
 # The everyday commands. CMake and Ninja do the work; tools/setup.sh installs what is missing.
 
 BUILD ?= build
+PREFIX ?= $(HOME)/.local
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
+FUZZ_SECONDS ?= 1200
 
 VENV := .deps/venv/bin
 SOURCE_FOLDERS := $(wildcard bench examples include src tests)
 CXX_FILES = $(shell find $(SOURCE_FOLDERS) -name '*.h' -o -name '*.c' -o -name '*.cpp' -o -name '*.cuh' -o -name '*.cu')
+FURTHER_TOOLS := test-tools torch-tools fuzz-tools package-tools lint-tools
 
-.PHONY: all test test-torch demo bench coverage lint format clean build-tools test-tools torch-tools lint-tools
+.PHONY: all install package test test-torch test-packages fuzz demo bench coverage lint format clean build-tools \
+        $(FURTHER_TOOLS)
 
 all: $(BUILD)/build.ninja
 	cmake --build $(BUILD) --parallel $(JOBS)
+
+install: $(BUILD)/build.ninja
+	cmake --build $(BUILD) --parallel $(JOBS) --target stuntgpu
+	cmake --install $(BUILD) --prefix "$(PREFIX)"
+
+package: all package-tools
+	rm -rf dist
+	cpack --config $(BUILD)/CPackConfig.cmake -B dist
+	$(VENV)/pip wheel --no-deps --wheel-dir dist .
 
 test: all test-tools
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
@@ -19,7 +32,15 @@ test: all test-tools
 # It needs micromamba, and downloads 4 GB.
 test-torch: all torch-tools
 	PATH="$(abspath $(BUILD)/bin):$$PATH" PYTHONPATH=python micromamba run --prefix $(abspath .deps/torch) \
-	  pytest -p stuntgpu.pytest_plugin --stuntgpu-options='--gpu rtx5090 --count 2' tests/torch $(PYTEST_FLAGS)
+	  pytest -p stuntgpu.pytest_plugin --stuntgpu-options='--gpu rtx5090 --count 2' tests/torch
+
+test-packages: package test-tools
+	cmake --build $(BUILD) --target bench_vector_add
+	$(VENV)/pytest tests/package/test_packages.py
+
+fuzz: fuzz-tools
+	cmake --preset fuzz -DFUZZ_SECONDS=$(FUZZ_SECONDS)
+	cmake --build build-fuzz --parallel $(JOBS) --target fuzz
 
 demo bench coverage: $(BUILD)/build.ninja
 	cmake --build $(BUILD) --parallel $(JOBS) --target $@
@@ -47,5 +68,5 @@ build-tools:
 	@tools/setup.sh build
 
 # After build-tools, since two calls of apt cannot run side by side.
-test-tools torch-tools lint-tools: %-tools: build-tools
+$(FURTHER_TOOLS): %-tools: build-tools
 	@tools/setup.sh $*

@@ -22,5 +22,5 @@ set(STUNTGPU_BIN_DIR ${PROJECT_BINARY_DIR}/bin)
 set(STUNTGPU_LIB_DIR ${PROJECT_BINARY_DIR}/lib/stuntgpu)
 
 # Only the IR decides where a multiply and an add are fused.
-add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Werror -ffp-contract=off -ffunction-sections -fdata-sections)
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<CXX_COMPILER_ID:GNU>:-Werror> -ffp-contract=off -ffunction-sections -fdata-sections)
 add_link_options(-Wl,--gc-sections -Wl,--as-needed)

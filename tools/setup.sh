@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs what `make` needs and this machine lacks: Debian or Ubuntu packages, and Python wheels under .deps/.
-# Usage: tools/setup.sh build|test|torch|lint
+# Usage: tools/setup.sh build|product|test|torch|fuzz|package|lint
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -8,10 +8,10 @@ build_packages=(
   g++ cmake ninja-build python3
   llvm-19-dev zlib1g-dev libxml2-dev
   libzstd-dev liblz4-dev libxxhash-dev libcli11-dev libtomlplusplus-dev libfmt-dev nlohmann-json3-dev
-  libkissfft-dev libgloo-dev
-  libgtest-dev libgmock-dev libbenchmark-dev libmpfr-dev
-  gfortran libopenmpi-dev openmpi-bin pkg-config lcov
+  libkissfft-dev libgloo-dev gfortran
 )
+test_packages=(libgtest-dev libgmock-dev libbenchmark-dev libmpfr-dev libopenmpi-dev openmpi-bin pkg-config lcov gdb valgrind)
+fuzz_packages=(clang-19 libclang-rt-19-dev)
 toolkit_wheels=(
   'nvidia-cuda-nvcc==13.0.*' 'nvidia-cuda-crt==13.0.*' 'nvidia-cuda-runtime==13.0.*'
   'nvidia-cuda-cccl==13.0.*' 'nvidia-nvvm==13.0.*' 'nvidia-cuda-profiler-api==13.0.*'
@@ -109,7 +109,8 @@ install_torch() {
 }
 
 case "${1-}" in
-build)
+build | product)
+  [[ $1 == product ]] || build_packages+=("${test_packages[@]}")
   install_packages "${build_packages[@]}"
   install_toolkit
   install_headers
@@ -122,12 +123,19 @@ test)
 torch)
   install_torch
   ;;
+fuzz)
+  install_packages "${fuzz_packages[@]}"
+  ;;
+package)
+  install_packages dpkg-dev file git
+  pip_install pip
+  ;;
 lint)
   install_packages "${lint_packages[@]}"
   pip_install "${lint_wheels[@]}"
   ;;
 *)
-  echo "Usage: $0 build|test|torch|lint" >&2
+  echo "Usage: $0 build|product|test|torch|fuzz|package|lint" >&2
   exit 2
   ;;
 esac

@@ -1,6 +1,7 @@
 // The grammar of the command line. CLI11 compiles slowly, so no other file includes it.
 
 #include "cli/commands.h"
+#include "cli/completion.h"
 #include "cli/sweep.h"
 #include "support/message.h"
 #include "support/place.h"
@@ -83,19 +84,36 @@ std::vector<std::string> launcher_words(const char* program, const Flags& flags)
   return words;
 }
 
+std::vector<std::string> flags_of(const CLI::App& command) {
+  std::vector<std::string> names;
+  for (const CLI::Option* option : command.get_options())
+    if (option->nonpositional()) names.push_back(option->get_name());
+  return names;
+}
+
+std::vector<std::string> subcommands_of(const CLI::App& command) {
+  std::vector<std::string> names;
+  for (const CLI::App* subcommand : command.get_subcommands({})) names.push_back(subcommand->get_name());
+  return names;
+}
+
+Vocabulary vocabulary_of(const CLI::App& program) {
+  const auto words_after = [](const CLI::App& command) {
+    std::vector<std::string> words = subcommands_of(command);
+    std::ranges::copy(flags_of(command), std::back_inserter(words));
+    return words;
+  };
+  Vocabulary vocabulary{{"", words_after(program)}};
+  for (const CLI::App* command : program.get_subcommands({})) vocabulary[command->get_name()] = words_after(*command);
+  return vocabulary;
+}
+
 // CLI11 would refuse these too, but without naming the nearest right word.
 void refuse_unknown_words(const CLI::App& command) {
   if (command.get_name() == "smi") return; // they are for nvidia-smi
   for (const std::string& word : command.remaining()) {
     const bool is_flag = word.starts_with('-');
-    std::vector<std::string> known;
-    if (is_flag) {
-      for (const CLI::Option* option : command.get_options()) {
-        if (option->nonpositional()) known.push_back(option->get_name());
-      }
-    } else {
-      for (const CLI::App* subcommand : command.get_subcommands({})) known.push_back(subcommand->get_name());
-    }
+    const std::vector<std::string> known = is_flag ? flags_of(command) : subcommands_of(command);
     if (known.empty()) {
       const std::string hint = takes_command(command) ? "; call it as " + usage_of(command) : "";
       throw Error(Status::invalid_value, fmt::format("unexpected argument '{}'{}", word, hint));
@@ -133,6 +151,7 @@ int dispatch(int argc, char** argv) {
   CLI::App* capture_command = profile_command->add_subcommand("capture", "On a real GPU, print its profile");
   int captured = 0;
   capture_command->add_option("--device", captured, "Its CUDA ordinal (default: 0)")->type_name("N");
+  CLI::App* completion_command = app.add_subcommand("completion", "Print the script that completes words in bash or zsh");
 
   // What follows -- is kept from CLI11, which gives some words meanings of its own.
   char** const end = argv + argc;
@@ -149,6 +168,7 @@ int dispatch(int argc, char** argv) {
     throw Error(Status::invalid_value, "only run and sweep take a command after --");
 
   // These use no option, so a wrong one in stuntgpu.toml does not stop them.
+  if (completion_command->parsed()) return print_completion(vocabulary_of(app));
   if (gpus_command->parsed()) return shown.empty() ? list_gpus() : show_gpu(shown);
   if (capture_command->parsed()) return capture_profile(captured);
   if (profile_command->parsed()) throw Error(Status::invalid_value, "call it as stuntgpu profile capture > FILE");

@@ -22,3 +22,13 @@ add_library(stuntgpu::fortran INTERFACE IMPORTED)
 target_include_directories(stuntgpu::fortran INTERFACE "${stuntgpu_PREFIX}/include/stuntgpu/fortran")
 target_link_libraries(stuntgpu::fortran INTERFACE
   "${stuntgpu_LIBRARY_DIR}/libstuntgpu_fortran.a" "${stuntgpu_LIBRARY_DIR}/libcudart.so")
+
+# Runs all tests of this folder and of those below it under `stuntgpu run`, with these options.
+function(stuntgpu_run_tests)
+  get_target_property(command stuntgpu::command IMPORTED_LOCATION)
+  set(launcher "${command}" run ${ARGN} --)
+  set(script "${CMAKE_CURRENT_BINARY_DIR}/stuntgpu_wrap_tests.cmake")
+  configure_file("${CMAKE_CURRENT_FUNCTION_LIST_DIR}/wrap_tests.cmake.in" "${script}" @ONLY)
+  get_property(others DIRECTORY PROPERTY TEST_INCLUDE_FILES)
+  set_property(DIRECTORY PROPERTY TEST_INCLUDE_FILES "${script}" ${others})
+endfunction()

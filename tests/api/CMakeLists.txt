@@ -23,6 +23,8 @@ stuntgpu_cuda_program(api_plugin SOURCE plugin.cu OUTPUT ${plugin} FLAGS -shared
 add_dependencies(api_process api_plugin)
 target_compile_definitions(api_process PRIVATE PLUGIN="${plugin}")
 
+stuntgpu_api_test(random_calls)
+
 # These script the device through the control API.
 stuntgpu_api_test(control cubin devices host_kernel partition stand_in)
 set(heavy ${CMAKE_CURRENT_BINARY_DIR}/heavy)

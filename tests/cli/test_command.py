@@ -35,6 +35,11 @@ class Run(CommandTest):
         self.assertEqual(result.returncode, 125)
         self.assertIn("libstuntgpu-shim.so is missing", result.stderr)
 
+    def test_completes_words_in_bash(self):
+        script = 'eval "$("$0" completion)"; COMP_WORDS=("$0" "$@") COMP_CWORD=$#; _stuntgpu; echo "${COMPREPLY[@]}"'
+        for typed, offered in [("ins", "inspect"), ("run --ho", "--host-visible"), ("run --gpu = rtx5", "rtx5090")]:
+            self.assert_prints(self.call("bash", "-c", script, STUNTGPU, *typed.split()), offered + "\n")
+
     def test_has_help_and_a_version(self):
         self.assertIn("--engine auto|interpreter|jit", self.stuntgpu("run", "--help").stdout)
         self.assertRegex(self.stuntgpu("--version").stdout, r"^stuntgpu \d+\.\d+\.\d+\n$")

@@ -20,7 +20,7 @@ class InstallationTest(CommandTest):
         folder = temporary_folder(cls.addClassCleanup)
         command = [CMAKE, "--install", STUNTGPU.parent.parent, "--prefix", folder / "first"]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-        cls.prefix = (folder / "first").rename(folder / "moved")
+        cls.prefix = (folder / "first").rename(folder / "moved here")
 
     def compile(self, package, *command):
         flags = self.call("pkg-config", "--cflags", "--libs", package, PKG_CONFIG_PATH=self.prefix / "lib/pkgconfig")
@@ -68,6 +68,20 @@ class InstallationTest(CommandTest):
         )
         self.build(CMAKE, "-G", "Ninja", f"-DCMAKE_C_COMPILER={CC}", f"-DCMAKE_PREFIX_PATH={self.prefix}", ".")
         self.assertIn("65536 values saved and restored", self.call(CMAKE, "--build", ".", "--target", "check").stdout)
+
+    def test_one_line_runs_a_projects_tests(self):
+        self.write(
+            "CMakeLists.txt",
+            "cmake_minimum_required(VERSION 3.18)\n"
+            "project(user NONE)\n"
+            "enable_testing()\n"
+            "find_package(stuntgpu 0.1 REQUIRED)\n"
+            "stuntgpu_run_tests(--gpu t4)\n"
+            "add_subdirectory(below)\n",
+        )
+        self.write("below/CMakeLists.txt", 'add_test(NAME card COMMAND sh -c "nvidia-smi -L; echo $#" sh "" "a;b")\n')
+        self.build(CMAKE, "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={self.prefix}", ".")
+        self.assertRegex(self.call(Path(CMAKE).with_name("ctest"), "--verbose").stdout, r"1: GPU 0: .*T4.*\n1: 2\n")
 
     def test_the_fortran_module(self):
         self.compile("stuntgpu-fortran", FORTRAN, "-std=f2018", "-Wall", "-Werror", PROGRAMS / "everyday.f90")

@@ -1,0 +1,1 @@
+eval "$(stuntgpu completion)"

@@ -1,0 +1,24 @@
+#!/usr/bin/env bash
+# Fills corpus/ with sound inputs for each fuzzer. Usage: make_seeds.sh NVCC ROOT
+set -euo pipefail
+nvcc=$1 root=$2
+square=$root/tests/cli/programs/square.cu
+mkdir -p corpus/{ptx,fatbin,elf,rules}
+
+find "$root/tests" -name '*.ptx' -size -16k -exec cp {} corpus/ptx \;
+"$nvcc" -arch=sm_80 -ptx -lineinfo "$square" -o corpus/ptx/square.ptx
+
+"$nvcc" -arch=sm_80 -cubin -lineinfo "$square" -o corpus/fatbin/square.cubin
+for mode in none speed size; do
+  "$nvcc" -arch=sm_80 -fatbin --compress-mode=$mode "$square" -o corpus/fatbin/$mode.fatbin
+done
+printf 'FAKECUBIN\n' >corpus/fatbin/stand-in
+
+"$nvcc" -arch=compute_80 -c "$square" -o corpus/elf/whole.o
+"$nvcc" -arch=compute_80 -dc "$square" -o corpus/elf/relocatable.o
+ar rcs corpus/elf/units.a corpus/elf/relocatable.o
+cc -shared -fPIC -Wl,-z,noseparate-code,-soname,libown.so "$root/tests/cli/programs/own_malloc.c" -o corpus/elf/own.so
+
+echo -n 'cudaMalloc@2=cudaErrorMemoryAllocation' >corpus/rules/fail
+echo -n 'call=cuMemcpy*|cuFileRead nth=3 probability=0.5 seed=1 error=EIO delay=5ms' >corpus/rules/error
+echo -n 'call=cuLaunchKernel device-fault=ecc device=1' >corpus/rules/fault
