@@ -57,7 +57,16 @@ def reports_from_child(item: pytest.Item) -> list[pytest.TestReport]:
     with tempfile.NamedTemporaryFile("r") as file:
         order = json.dumps({"test": item.nodeid, "file": str(item.path), "reports": file.name})
         child = subprocess.run(
-            [command_path(), "run", *flags_of(item), "--", sys.executable, "-m", "pytest", *config.invocation_params.args],
+            [
+                command_path(),
+                "run",
+                *flags_of(item),
+                "--",
+                sys.executable,
+                "-m",
+                "pytest",
+                *config.invocation_params.args,
+            ],
             cwd=config.invocation_params.dir,
             env=os.environ | {ORDER_VARIABLE: order, STARTED_VARIABLE: "1"},
             stdout=subprocess.PIPE,
