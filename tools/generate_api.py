@@ -28,6 +28,8 @@ from coverage_page import NO_EFFECT, REFUSAL, coverage_page, is_refused
 
 Enumerations = dict[str, dict[int, str]]
 
+USES_GRAPHS = re.compile(r"Graph(?!Launch|Upload)|Capture")
+
 
 def read_definitions(sources: Path) -> dict[str, tuple[str, str]]:
     """The result type and the parameters of all that our sources define in the APIs' namespaces."""
@@ -156,6 +158,8 @@ def entry_point(index: int, function: Function, bodies: dict[str, str], enumerat
     else:
         body = f"{call}; return 0;" if returned_by(function, bodies) == "void" else f"return to_word({call});"
         last, ending = "nullptr", f"return from_word<{function.result}>({guard});"
+    if USES_GRAPHS.search(function.name):
+        body = f"const auto lock_ = lock_graphs(); {body}"
     yield f"  const void* const addresses_[] = {{{''.join(f'&{name}, ' for name in names)}{last}}};"
     yield f"  const Body body_ = []([[maybe_unused]] const void* const* at_) -> Word {{ {body} }};"
     yield f"  {ending}"

@@ -48,10 +48,12 @@ struct LibraryCodes {
   }
 };
 
-constexpr LibraryCodes cublas_codes{CUBLAS_STATUS_INVALID_VALUE, CUBLAS_STATUS_ALLOC_FAILED, CUBLAS_STATUS_NOT_SUPPORTED,
-                                    CUBLAS_STATUS_NOT_INITIALIZED, CUBLAS_STATUS_EXECUTION_FAILED};
-constexpr LibraryCodes curand_codes{CURAND_STATUS_OUT_OF_RANGE, CURAND_STATUS_ALLOCATION_FAILED, CURAND_STATUS_TYPE_ERROR,
-                                    CURAND_STATUS_INITIALIZATION_FAILED, CURAND_STATUS_PREEXISTING_FAILURE};
+constexpr LibraryCodes cublas_codes{CUBLAS_STATUS_INVALID_VALUE, CUBLAS_STATUS_ALLOC_FAILED,
+                                    CUBLAS_STATUS_NOT_SUPPORTED, CUBLAS_STATUS_NOT_INITIALIZED,
+                                    CUBLAS_STATUS_EXECUTION_FAILED};
+constexpr LibraryCodes curand_codes{CURAND_STATUS_OUT_OF_RANGE, CURAND_STATUS_ALLOCATION_FAILED,
+                                    CURAND_STATUS_TYPE_ERROR, CURAND_STATUS_INITIALIZATION_FAILED,
+                                    CURAND_STATUS_PREEXISTING_FAILURE};
 constexpr LibraryCodes cufft_codes{CUFFT_INVALID_VALUE, CUFFT_ALLOC_FAILED, CUFFT_NOT_SUPPORTED, CUFFT_INTERNAL_ERROR,
                                    CUFFT_EXEC_FAILED};
 constexpr LibraryCodes nccl_codes{ncclInvalidArgument, ncclSystemError, ncclInvalidUsage, ncclUnhandledCudaError,

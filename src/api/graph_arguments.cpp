@@ -34,7 +34,11 @@ graph::Graph& graph_of(CUgraph handle) { return existing(machine().graphs->graph
 
 graph::Node& node_of(CUgraphNode handle) { return existing(machine().graphs->nodes.find(handle)); }
 
-graph::Executable& executable_of(CUgraphExec handle) { return existing(machine().graphs->executables.find(handle)); }
+std::shared_ptr<graph::Executable> executable_of(CUgraphExec handle) {
+  auto executable = machine().graphs->executables.find(handle);
+  require(executable != nullptr);
+  return executable;
+}
 
 graph::Edges edges_to(const CUgraphNode* nodes, const CUgraphEdgeData* data, size_t count) {
   graph::Edges edges;
@@ -57,7 +61,7 @@ void change_node(CUgraphNode handle, graph::Operation operation) {
 }
 
 void change_node(CUgraphExec executable, CUgraphNode node, graph::Operation operation) {
-  executable_of(executable).change(node_of(node), std::move(operation));
+  executable_of(executable)->change(node_of(node), std::move(operation));
 }
 
 graph::Operation operation_for(const CUDA_KERNEL_NODE_PARAMS& kernel) {

@@ -11,7 +11,7 @@ namespace graph = device::graph;
 // The machine's tables hold these for at least as long as the call lasts.
 graph::Graph& graph_of(CUgraph handle);
 graph::Node& node_of(CUgraphNode handle);
-graph::Executable& executable_of(CUgraphExec handle);
+std::shared_ptr<graph::Executable> executable_of(CUgraphExec handle);
 
 // `data` may be null.
 graph::Edges edges_to(const CUgraphNode* nodes, const CUgraphEdgeData* data, size_t count);

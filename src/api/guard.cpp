@@ -92,6 +92,11 @@ Word guard(const Call& call, Body body, const void* const* addresses, const char
   return scope.run(body, addresses);
 }
 
+std::unique_lock<std::recursive_mutex> lock_graphs() {
+  static auto& mutex = *new std::recursive_mutex;
+  return is_forked_child() ? std::unique_lock<std::recursive_mutex>() : std::unique_lock(mutex);
+}
+
 Word refuse(const Call& call) {
   const Body body = [](const void* const*) -> Word { throw unsupported(this_thread().call->body); };
   return guard(call, body, nullptr, nullptr, nullptr);

@@ -4,6 +4,8 @@
 #include "api/call_result.h"
 #include "observe/parameter.h"
 
+#include <mutex>
+
 #define STUNTGPU_EXPORT extern "C" [[gnu::visibility("default")]]
 
 namespace stuntgpu::api {
@@ -23,6 +25,10 @@ const T& value_at(const void* const* addresses, int place) {
 // a result. The last three parameters are those of observe::Arguments, apart so that they travel in registers.
 Word guard(const Call& call, Body body, const void* const* addresses, const char* names,
            const observe::ParameterType* types);
+
+// Held through each call that reads or changes a graph. The manual leaves that to the program; one that forgets it
+// should not crash inside us. Launches may wait, and do without.
+std::unique_lock<std::recursive_mutex> lock_graphs();
 
 // The entry point of a function that has no body. Gives the result for "not supported".
 Word refuse(const Call& call);

@@ -1,5 +1,5 @@
-// NVIDIA's closed libraries. Their kernels are machine code and they lean on the driver's private interfaces, so each is
-// replaced whole or not at all. It needs nothing beyond libc.
+// NVIDIA's closed libraries. Their kernels are machine code and they lean on the driver's private interfaces, so each
+// is replaced whole or not at all. It needs nothing beyond libc.
 #pragma once
 
 #include <string_view>

@@ -156,7 +156,8 @@ void report_stray_operand(Books& books, const Actor& actor, const observe::Opera
     const std::string access = fmt::format("{} of {} at {:#x}", operand.writes ? "write" : "read",
                                            count_of_bytes(operand.reach()), operand.address);
     const Region* const nearest = start ? start : freed;
-    return Story{freed ? "an operand of a library has been freed" : "an operand of a library lies outside its allocation",
+    return Story{freed ? "an operand of a library has been freed"
+                       : "an operand of a library lies outside its allocation",
                  {scene_of(deed, access)},
                  nearest ? nearest->scenes_for(operand.address) : std::vector<observe::Scene>{},
                  "check the pointer, the sizes and the leading dimension"};

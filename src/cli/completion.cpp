@@ -36,7 +36,8 @@ complete -o default -F _stuntgpu stuntgpu
 
 int print_completion(const Vocabulary& vocabulary) {
   std::string cases;
-  for (const auto& [command, words] : vocabulary) cases += fmt::format("  '{}') words='{}' ;;\n", command, join(words, " "));
+  for (const auto& [command, words] : vocabulary)
+    cases += fmt::format("  '{}') words='{}' ;;\n", command, join(words, " "));
   fmt::print(script, cases, join(card::built_in_names(), " "), join(Checks::names(), " "));
   return 0;
 }

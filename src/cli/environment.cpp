@@ -70,7 +70,7 @@ Variables environment_for(const Settings& settings) {
   prepend("LD_LIBRARY_PATH", folder, variables);
   prepend("LD_PRELOAD", preload_entry(folder), variables);
   prepend("PATH", folder / "bin", variables, "/bin:/usr/bin"); // for nvidia-smi; the rest is execvp's default
-  prepend("PYTHONPATH", folder / "python", variables); // for sitecustomize.py
+  prepend("PYTHONPATH", folder / "python", variables);         // for sitecustomize.py
   add_client_variables(settings.options, folder, variables);
   // KvikIO refuses stream-ordered I/O unless cuFile has a configuration file.
   if (environment_value("CUFILE_ENV_PATH_JSON").empty() && access("/etc/cufile.json", F_OK) != 0)

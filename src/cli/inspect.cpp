@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/input_file.h"
 #include "cli/progress_bar.h"
+#include "device/module.h"
 #include "device/translate.h"
 #include "image/contents.h"
 #include "image/host_file.h"
@@ -65,7 +66,7 @@ private:
 
   void inspect_image(image::Bytes bytes) {
     attempt([&] {
-      image::Contents contents = image::read_contents(bytes, {profile_.capability(), path_});
+      image::Contents contents = image::read_contents(bytes, device::reading_for(profile_, path_));
       if (contents.obstacle) throw Error(*contents.obstacle);
       if (contents.ptx) inspect_ptx(std::move(*contents.ptx), contents.outline.value_or(image::Outline{}));
     });

@@ -151,7 +151,8 @@ int dispatch(int argc, char** argv) {
   CLI::App* capture_command = profile_command->add_subcommand("capture", "On a real GPU, print its profile");
   int captured = 0;
   capture_command->add_option("--device", captured, "Its CUDA ordinal (default: 0)")->type_name("N");
-  CLI::App* completion_command = app.add_subcommand("completion", "Print the script that completes words in bash or zsh");
+  CLI::App* completion_command =
+      app.add_subcommand("completion", "Print the script that completes words in bash or zsh");
 
   // What follows -- is kept from CLI11, which gives some words meanings of its own.
   char** const end = argv + argc;

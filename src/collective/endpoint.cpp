@@ -2,8 +2,8 @@
 
 #include "collective/wire.h"
 #include "support/error.h"
-#include "support/own_folder.h"
 #include "support/options.h"
+#include "support/own_folder.h"
 #include "support/thread.h"
 
 #include <dlfcn.h>
@@ -14,7 +14,8 @@ namespace {
 
 class LocalEndpoint final : public Endpoint {
 public:
-  LocalEndpoint(std::shared_ptr<std::vector<Mailbox>> mailboxes, int rank) : mailboxes_(std::move(mailboxes)), rank_(rank) {}
+  LocalEndpoint(std::shared_ptr<std::vector<Mailbox>> mailboxes, int rank)
+      : mailboxes_(std::move(mailboxes)), rank_(rank) {}
 
   void send(int peer, Message message) override { mailboxes_->at(peer).deliver(rank_, std::move(message)); }
   Mailbox& mailbox() override { return mailboxes_->at(rank_); }
@@ -108,7 +109,8 @@ std::shared_ptr<Endpoint> endpoint_between_processes(const std::filesystem::path
   Wire* wire = nullptr;
   // Gloo's own thread inherits this one's blocked signals.
   start_thread([&] { wire = connect(request); }).join();
-  if (!wire) throw Error(Status::not_found, "rank " + std::to_string(rank) + " cannot reach the others: " + request.problem);
+  if (!wire)
+    throw Error(Status::not_found, "rank " + std::to_string(rank) + " cannot reach the others: " + request.problem);
   return std::make_shared<WiredEndpoint>(wire, rank, size);
 }
 

@@ -17,7 +17,8 @@ void Mailbox::note_lost(int sender) {
   arrived_.notify_all();
 }
 
-std::optional<Message> Mailbox::take(int sender, uint64_t channel, const Call& call, std::chrono::milliseconds patience) {
+std::optional<Message> Mailbox::take(int sender, uint64_t channel, const Call& call,
+                                     std::chrono::milliseconds patience) {
   std::unique_lock lock(mutex_);
   std::deque<Message>& queue = queues_[{sender, channel}];
   auto found = queue.end();

@@ -43,7 +43,8 @@ void write(std::byte* values, size_t index, Computed<T> computed) {
 template <class T>
 T combine(ncclRedOp_t reduction, T first, T second) {
   if constexpr (std::is_integral_v<T>) {
-    if (reduction == ncclMax || reduction == ncclMin) return (first < second) == (reduction == ncclMax) ? second : first;
+    if (reduction == ncclMax || reduction == ncclMin)
+      return (first < second) == (reduction == ncclMax) ? second : first;
     return T(reduction == ncclProd ? uint64_t(first) * uint64_t(second) : uint64_t(first) + uint64_t(second));
   } else {
     if (reduction == ncclMax) return std::fmax(first, second);

@@ -18,7 +18,8 @@ std::string line_for(int rank, const Message& message) {
 }
 
 Failure failure_from(const Message& odd_one, const std::string& lines) {
-  if (odd_one.call.kind == Call::Kind::farewell) return {ncclRemoteError, "a rank that NCCL waits for is gone:" + lines};
+  if (odd_one.call.kind == Call::Kind::farewell)
+    return {ncclRemoteError, "a rank that NCCL waits for is gone:" + lines};
   return {ncclInvalidUsage, "the ranks' calls of NCCL do not match:" + lines};
 }
 
@@ -35,7 +36,8 @@ void Team::send(int peer, const Call& call, Bytes data) const {
 
 Message Team::take(int peer, const Call& call, const Watcher& watcher) const {
   while (true) {
-    if (auto message = endpoint_->mailbox().take(members_[peer], channel_, call, between_looks)) return std::move(*message);
+    if (auto message = endpoint_->mailbox().take(members_[peer], channel_, call, between_looks))
+      return std::move(*message);
     watcher(call, peer);
   }
 }
@@ -43,7 +45,8 @@ Message Team::take(int peer, const Call& call, const Watcher& watcher) const {
 Bytes Team::receive(const Call& call, const Watcher& watcher) const {
   Message message = take(call.root, call, watcher);
   const Call wanted{Call::Kind::send, call.type, call.reduction, rank_, call.count};
-  if (message.call != wanted) throw failure_from(message, line_for(call.root, message) + line_for(rank_, {.call = call}));
+  if (message.call != wanted)
+    throw failure_from(message, line_for(call.root, message) + line_for(rank_, {.call = call}));
   return std::move(message.data);
 }
 

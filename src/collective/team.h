@@ -32,7 +32,8 @@ public:
 
   // Gives each rank's `data`. It is for calls that the host makes, and may overtake those in streams.
   std::vector<Bytes> share(const Call& call, std::span<const std::byte> data, const Watcher& watcher) const;
-  // A team of these ranks, in this order. All ranks make their parts in the same order; one that is not in it gets none.
+  // A team of these ranks, in this order. All ranks make their parts in the same order; one that is not in it gets
+  // none.
   std::optional<Team> part(const std::vector<int>& ranks);
   // The others' waits for this rank fail with "rank N `reason`".
   void leave(std::string_view reason) const;

@@ -21,10 +21,20 @@ std::vector<lower::Variable> variables_of(const image::Outline& outline) {
   return variables;
 }
 
+std::optional<std::string> oldest_gpu_for(image::Target target) {
+  for (const std::string& name : card::built_in_names())
+    if (target.runs_on(card::load_profile(name).capability())) return name;
+  return std::nullopt;
+}
+
 } // namespace
 
+image::Reading reading_for(const Profile& profile, std::string origin, std::string stand_in_defaults) {
+  return {profile.capability(), std::move(origin), std::move(stand_in_defaults), oldest_gpu_for};
+}
+
 image::Reading reading_for(const Context& context, std::string origin) {
-  return {context.profile().capability(), std::move(origin), context.machine().setup().stand_in_defaults};
+  return reading_for(context.profile(), std::move(origin), context.machine().setup().stand_in_defaults);
 }
 
 Module::Module(Context& context, image::Contents contents, const std::string& origin, bool is_implicit)

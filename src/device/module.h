@@ -13,7 +13,8 @@ namespace stuntgpu::device {
 // Variables by name.
 using Variables = std::map<std::string, BufferPtr>;
 
-// How a context's device reads an image.
+// How a device reads an image.
+image::Reading reading_for(const Profile& profile, std::string origin, std::string stand_in_defaults = {});
 image::Reading reading_for(const Context& context, std::string origin);
 
 // A module loaded into a context: PTX, a stand-in, or a cubin without PTX. Safe to use from any thread.

@@ -26,9 +26,9 @@ std::byte* RoutineRun::reach(const observe::Operand& operand) {
   const bool is_open = range && (range->writable || !operand.writes);
   if (!is_open || bytes > range->end - operand.address) {
     const std::string place = machine.address_space.describe(is_open ? range->end : operand.address, accessor);
-    throw Error(Status::illegal_address,
-                fmt::format("{} {} {} bytes at {:#x}, and meets an illegal address{}{}", name_,
-                            operand.writes ? "writes" : "reads", bytes, operand.address, place.empty() ? "" : " ", place));
+    throw Error(Status::illegal_address, fmt::format("{} {} {} bytes at {:#x}, and meets an illegal address{}{}", name_,
+                                                     operand.writes ? "writes" : "reads", bytes, operand.address,
+                                                     place.empty() ? "" : " ", place));
   }
   if (held_.empty() || held_.back() != buffer) held_.push_back(std::move(buffer));
   return reinterpret_cast<std::byte*>(operand.address + range->to_host);

@@ -14,7 +14,8 @@ namespace {
 std::optional<Outline> native_outline(Bytes image, const Reading& reading) {
   if (has_elf_magic(image)) {
     Outline outline = outline_of_cubin(image, reading.origin);
-    return Target{outline.capability}.is_native_to(reading.capability) ? std::optional(std::move(outline)) : std::nullopt;
+    return Target{outline.capability}.is_native_to(reading.capability) ? std::optional(std::move(outline))
+                                                                       : std::nullopt;
   }
   if (read<uint32_t>(image) != FatbinHeader::expected_magic) return std::nullopt;
 
@@ -28,6 +29,17 @@ std::optional<Outline> native_outline(Bytes image, const Reading& reading) {
   return outline_of_cubin(std::as_bytes(std::span(cubin)), reading.origin);
 }
 
+template <class Image>
+PtxUnits extract_or_name_gpu(Image image, const Reading& reading) {
+  try {
+    return extract_ptx(image, reading.capability, reading.origin);
+  } catch (const UnfitPtx& unfit) {
+    const std::optional<std::string> gpu = reading.gpu_for ? reading.gpu_for(unfit.target) : std::nullopt;
+    if (!gpu) throw;
+    throw UnfitPtx(std::string(unfit.what()) + ": --gpu " + *gpu, unfit.target);
+  }
+}
+
 // `image` is what extract_ptx takes, and `bytes` the fatbin, cubin or text that it leads to.
 template <class Image>
 Contents contents_of(Image image, Bytes bytes, const Reading& reading) {
@@ -37,7 +49,7 @@ Contents contents_of(Image image, Bytes bytes, const Reading& reading) {
 
   Contents contents{.outline = native_outline(bytes, reading)};
   try {
-    contents.ptx = extract_ptx(image, reading.capability, reading.origin);
+    contents.ptx = extract_or_name_gpu(image, reading);
   } catch (const Error& error) {
     if (!contents.outline || error.status() == Status::invalid_image) throw;
     contents.obstacle = error;

@@ -3,6 +3,7 @@
 
 #include "image/bytes.h"
 #include "image/outline.h"
+#include "image/target.h"
 #include "support/error.h"
 
 namespace stuntgpu::image {
@@ -19,6 +20,8 @@ struct Reading {
   unsigned capability = 0; // of the device: 80 for 8.0
   std::string origin;      // names the image in messages
   std::string stand_in_defaults;
+  // Names a GPU that runs a target, if it knows one.
+  std::optional<std::string> (*gpu_for)(Target) = nullptr;
 };
 
 // They take what extract_ptx takes, and stand-ins. They throw as it does, unless a cubin's outline is left to give.

@@ -20,15 +20,16 @@ Error no_ptx(std::string_view origin, std::string_view flags) {
       "create -n torch -c conda-forge 'pytorch=2.10.0=cuda129*' numpy";
   const std::string cure =
       origin.ends_with("libtorch_cuda.so") ? std::string(for_pytorch) : fmt::format("rebuild with {}", flags);
-  return Error(Status::no_binary_for_gpu, fmt::format("{} holds no PTX, which is what stuntgpu runs; {}", origin, cure));
+  return Error(Status::no_binary_for_gpu,
+               fmt::format("{} holds no PTX, which is what stuntgpu runs; {}", origin, cure));
 }
 
-Error unfit_ptx(std::string_view origin, Target target, unsigned capability) {
+UnfitPtx unfit_ptx(std::string_view origin, Target target, unsigned capability) {
   const char* relation = target.capability > capability ? "is too new for" : "does not run on";
-  return Error(Status::no_binary_for_gpu,
-               fmt::format("{} holds PTX for {}, which {} a GPU of compute capability {}; rebuild with -arch=sm_{}, or "
-                           "give --gpu a profile of compute capability {}",
-                           origin, target.name(), relation, dotted(capability), capability, dotted(target.capability)));
+  return {fmt::format("{} holds PTX for {}, which {} a GPU of compute capability {}; rebuild with -arch=sm_{}, or "
+                      "give --gpu a profile of compute capability {}",
+                      origin, target.name(), relation, dotted(capability), capability, dotted(target.capability)),
+          target};
 }
 
 std::string checked_for_target(std::string ptx, unsigned capability, std::string_view origin) {

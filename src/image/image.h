@@ -1,5 +1,8 @@
 #pragma once
 
+#include "image/target.h"
+#include "support/error.h"
+
 #include <cstddef>
 #include <span>
 #include <string>
@@ -9,6 +12,12 @@ namespace stuntgpu::image {
 
 // The text of each translation unit. Only relocatable device code has more than one.
 using PtxUnits = std::vector<std::string>;
+
+// For PTX that another GPU would run. Its text ends with the advice to choose one.
+struct UnfitPtx : Error {
+  UnfitPtx(const std::string& text, Target target) : Error(Status::no_binary_for_gpu, text), target(target) {}
+  Target target;
+};
 
 // The PTX that a device of compute capability `capability` (80 for 8.0) would run from an image: a fatbin, a cubin
 // that carries its PTX, or PTX text. `origin` names the image in messages.

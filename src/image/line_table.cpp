@@ -77,7 +77,8 @@ private:
     line_base_ = cursor_.next<int8_t>();
     line_range_ = cursor_.next<uint8_t>();
     operand_counts_.resize(cursor_.next<uint8_t>());
-    for (size_t opcode = 1; opcode < operand_counts_.size(); ++opcode) operand_counts_[opcode] = cursor_.next<uint8_t>();
+    for (size_t opcode = 1; opcode < operand_counts_.size(); ++opcode)
+      operand_counts_[opcode] = cursor_.next<uint8_t>();
 
     std::vector<std::filesystem::path> folders(1);
     for (std::string_view name; !(name = cursor_.text()).empty();) folders.emplace_back(name);

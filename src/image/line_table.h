@@ -15,7 +15,7 @@ struct LineTable {
     uint64_t caller = 0; // for inlined code, an earlier row of the sequence, counted from 1
   };
 
-  std::vector<std::string> files;                  // counted from 1
+  std::vector<std::string> files;                 // counted from 1
   std::map<uint64_t, std::vector<Row>> sequences; // by the index of their function's symbol
 };
 

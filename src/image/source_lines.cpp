@@ -51,8 +51,10 @@ public:
   void pass(std::string_view line) {
     for (const char letter : line.substr(0, line.find("//"))) {
       depth_ += (letter == '{') - (letter == '}');
-      if (letter == ';' || letter == ':') has_ended_statement_ = depth_ > 0;
-      else if (letter > ' ' && letter != '{' && letter != '}') has_ended_statement_ = false;
+      if (letter == ';' || letter == ':')
+        has_ended_statement_ = depth_ > 0;
+      else if (letter > ' ' && letter != '{' && letter != '}')
+        has_ended_statement_ = false;
     }
   }
 

@@ -4,8 +4,8 @@
 #include "ir/serialise.h"
 #include "jit/process.h"
 #include "jit/x86.h"
-#include "support/own_folder.h"
 #include "support/cache_folder.h"
+#include "support/own_folder.h"
 
 #include <fmt/core.h>
 #include <sys/mman.h>

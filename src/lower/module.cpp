@@ -24,7 +24,8 @@ std::string linked_text(std::vector<std::string> texts, const std::string& origi
 } // namespace
 
 Module::Module(std::vector<std::string> units, const std::string& origin)
-    : text_(linked_text(std::move(units), origin)), index_(std::make_unique<ModuleIndex>(ptx::Source{text_.view(), origin})) {
+    : text_(linked_text(std::move(units), origin)),
+      index_(std::make_unique<ModuleIndex>(ptx::Source{text_.view(), origin})) {
   text_.rest();
 }
 

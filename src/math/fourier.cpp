@@ -92,14 +92,15 @@ void fourier_transform(std::span<const Size> sizes, std::span<const View> input,
     });
   }
 
-  for_each_line(output.size(), gives_reals ? length : 1, is_inverse, workers, [&](LineTransform& transform, size_t index) {
-    const Scalar* const half = &values[index * kept];
-    if (!gives_reals) return store_column(output[index], 0, half);
-    for (size_t place = 0; place < length; ++place)
-      transform.line[place] = place < kept ? half[place] : std::conj(half[length - place]);
-    transform.run();
-    store_column(output[index], 0, transform.line.data());
-  });
+  for_each_line(output.size(), gives_reals ? length : 1, is_inverse, workers,
+                [&](LineTransform& transform, size_t index) {
+                  const Scalar* const half = &values[index * kept];
+                  if (!gives_reals) return store_column(output[index], 0, half);
+                  for (size_t place = 0; place < length; ++place)
+                    transform.line[place] = place < kept ? half[place] : std::conj(half[length - place]);
+                  transform.run();
+                  store_column(output[index], 0, transform.line.data());
+                });
 }
 
 } // namespace stuntgpu::math

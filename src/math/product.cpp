@@ -10,9 +10,7 @@ namespace {
 // Less than this is over before another worker has woken.
 constexpr double least_shared_operations = 1 << 21;
 
-bool is_by_columns(const View& view) {
-  return view.row_step == 1 && view.column_step >= std::max<Size>(view.rows, 1);
-}
+bool is_by_columns(const View& view) { return view.row_step == 1 && view.column_step >= std::max<Size>(view.rows, 1); }
 
 // A factor as gemm takes it, converted if need be.
 class Factor {

@@ -12,7 +12,8 @@ constexpr size_t least_bytes_for_file = 1 << 20;
 
 std::string_view map_copy(std::string_view text) {
   std::error_code no_folder;
-  const int file = open(std::filesystem::temp_directory_path(no_folder).c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, S_IRWXU);
+  const int file =
+      open(std::filesystem::temp_directory_path(no_folder).c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, S_IRWXU);
   if (file < 0) return {};
   const bool is_written = write(file, text.data(), text.size()) == ssize_t(text.size());
   const void* const start = is_written ? mmap(nullptr, text.size(), PROT_READ, MAP_SHARED, file, 0) : MAP_FAILED;

@@ -24,6 +24,7 @@ add_dependencies(api_process api_plugin)
 target_compile_definitions(api_process PRIVATE PLUGIN="${plugin}")
 
 stuntgpu_api_test(random_calls)
+set_property(TEST api/random_calls APPEND PROPERTY ENVIRONMENT STUNTGPU_MEMORY=64MiB)
 
 # These script the device through the control API.
 stuntgpu_api_test(control cubin devices host_kernel partition stand_in)

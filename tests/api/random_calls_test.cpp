@@ -42,8 +42,8 @@ private:
 template <class T, class... Handles>
 constexpr bool is_any_of = (std::is_same_v<T, Handles> || ...);
 template <class T>
-constexpr bool is_pooled = is_any_of<T, CUcontext, CUstream, CUevent, CUmodule, CUfunction, CUgraph, CUgraphNode, CUgraphExec,
-                                     CUmemoryPool, CUdeviceptr>;
+constexpr bool is_pooled = is_any_of<T, CUcontext, CUstream, CUevent, CUmodule, CUfunction, CUgraph, CUgraphNode,
+                                     CUgraphExec, CUmemoryPool, CUdeviceptr>;
 
 class Caller {
 public:
@@ -102,12 +102,18 @@ std::vector<Step> guided_steps() {
   static std::array<char, 256> on_host;
   return {
       [](Caller& caller) { return caller.finish(cuModuleLoadData(caller.any<CUmodule*>(), kernels_ptx)); },
-      [](Caller& caller) { return caller.finish(cuModuleGetFunction(caller.any<CUfunction*>(), caller.any<CUmodule>(), "narrow")); },
+      [](Caller& caller) {
+        return caller.finish(cuModuleGetFunction(caller.any<CUfunction*>(), caller.any<CUmodule>(), "narrow"));
+      },
       [](Caller& caller) {
         const unsigned blocks = caller.random() % 3, threads = caller.any<unsigned>();
-        return cuLaunchKernel(caller.any<CUfunction>(), blocks, 1, 1, threads, 1, 1, caller.any<unsigned>(), caller.any<CUstream>(), nullptr, nullptr);
+        return cuLaunchKernel(caller.any<CUfunction>(), blocks, 1, 1, threads, 1, 1, caller.any<unsigned>(),
+                              caller.any<CUstream>(), nullptr, nullptr);
       },
-      [](Caller& caller) { return cuMemcpyHtoDAsync(caller.any<CUdeviceptr>(), on_host.data(), caller.any<uint8_t>(), caller.any<CUstream>()); },
+      [](Caller& caller) {
+        return cuMemcpyHtoDAsync(caller.any<CUdeviceptr>(), on_host.data(), caller.any<uint8_t>(),
+                                 caller.any<CUstream>());
+      },
       [](Caller& caller) { return cuLaunchHostFunc(caller.any<CUstream>(), [](void*) {}, nullptr); },
       [](Caller& caller) { return caller.random() % 8 == 0 ? caller.call(cuCtxDestroy) : 0; },
       [](Caller& caller) { return caller.random() % 32 == 0 ? cudaDeviceReset() : cudaSetDevice(0); },
@@ -117,21 +123,23 @@ std::vector<Step> guided_steps() {
 
 std::vector<Step> all_steps() {
   std::vector<Step> steps = steps_for(
-      cuCtxGetCurrent, cuCtxSetCurrent, cuCtxPushCurrent, cuCtxPopCurrent, cuCtxSynchronize, cuCtxGetDevice, cuCtxEnablePeerAccess,
-      cuCtxRecordEvent, cuCtxWaitEvent, cuDevicePrimaryCtxRetain, cuDevicePrimaryCtxRelease, cuDeviceGetAttribute,
-      cuMemAlloc, cuMemAllocPitch, cuMemAllocManaged, cuMemFree, cuMemGetInfo, cuMemGetAddressRange, cuMemAllocAsync,
-      cuMemAllocFromPoolAsync, cuMemFreeAsync, cuDeviceGetDefaultMemPool, cuMemPoolTrimTo, cuMemPoolDestroy, cuMemcpyDtoD,
-      cuMemcpyDtoDAsync, cuMemsetD8, cuMemsetD32Async, cuMemsetD2D16Async, cuPointerGetAttribute, cuMemAddressReserve, cuMemAddressFree, cuMemUnmap,
-      cuStreamCreate, cuStreamCreateWithPriority, cuStreamDestroy, cuStreamQuery, cuStreamSynchronize, cuStreamWaitEvent,
-      cuStreamGetCtx, cuStreamCopyAttributes, cuStreamAttachMemAsync, cuStreamWriteValue32, cuStreamBeginCapture, cuStreamEndCapture,
-      cuStreamIsCapturing, cuEventCreate, cuEventDestroy, cuEventRecord, cuEventRecordWithFlags, cuEventQuery, cuEventSynchronize,
-      cuEventElapsedTime, cuModuleUnload, cuFuncGetAttribute, cuFuncSetAttribute, cuFuncGetModule,
-      cuOccupancyMaxActiveBlocksPerMultiprocessor, cuGraphCreate, cuGraphClone, cuGraphDestroy, cuGraphDestroyNode,
-      cuGraphAddEmptyNode, cuGraphAddChildGraphNode, cuGraphAddEventRecordNode, cuGraphAddEventWaitNode, cuGraphAddMemFreeNode,
-      cuGraphChildGraphNodeGetGraph, cuGraphNodeFindInClone, cuGraphNodeGetType, cuGraphNodeSetEnabled,
-      cuGraphInstantiateWithFlags, cuGraphExecUpdate, cuGraphExecDestroy, cuGraphUpload, cuGraphLaunch,
-      cudaDeviceSynchronize, cudaGetLastError, cudaSetDevice, cudaGetDeviceProperties, cudaStreamCreateWithFlags,
-      cudaStreamDestroy, cudaEventCreateWithFlags, cudaEventRecord, cudaGraphLaunch, cudaDeviceGraphMemTrim);
+      cuCtxGetCurrent, cuCtxSetCurrent, cuCtxPushCurrent, cuCtxPopCurrent, cuCtxSynchronize, cuCtxGetDevice,
+      cuCtxEnablePeerAccess, cuCtxRecordEvent, cuCtxWaitEvent, cuDevicePrimaryCtxRetain, cuDevicePrimaryCtxRelease,
+      cuDeviceGetAttribute, cuMemAlloc, cuMemAllocPitch, cuMemAllocManaged, cuMemFree, cuMemGetInfo,
+      cuMemGetAddressRange, cuMemAllocAsync, cuMemAllocFromPoolAsync, cuMemFreeAsync, cuDeviceGetDefaultMemPool,
+      cuMemPoolTrimTo, cuMemPoolDestroy, cuMemcpyDtoD, cuMemcpyDtoDAsync, cuMemsetD8, cuMemsetD32Async,
+      cuMemsetD2D16Async, cuPointerGetAttribute, cuMemAddressReserve, cuMemAddressFree, cuMemUnmap, cuStreamCreate,
+      cuStreamCreateWithPriority, cuStreamDestroy, cuStreamQuery, cuStreamSynchronize, cuStreamWaitEvent,
+      cuStreamGetCtx, cuStreamCopyAttributes, cuStreamAttachMemAsync, cuStreamWriteValue32, cuStreamBeginCapture,
+      cuStreamEndCapture, cuStreamIsCapturing, cuEventCreate, cuEventDestroy, cuEventRecord, cuEventRecordWithFlags,
+      cuEventQuery, cuEventSynchronize, cuEventElapsedTime, cuModuleUnload, cuFuncGetAttribute, cuFuncSetAttribute,
+      cuFuncGetModule, cuOccupancyMaxActiveBlocksPerMultiprocessor, cuGraphCreate, cuGraphClone, cuGraphDestroy,
+      cuGraphDestroyNode, cuGraphAddEmptyNode, cuGraphAddChildGraphNode, cuGraphAddEventRecordNode,
+      cuGraphAddEventWaitNode, cuGraphAddMemFreeNode, cuGraphChildGraphNodeGetGraph, cuGraphNodeFindInClone,
+      cuGraphNodeGetType, cuGraphNodeSetEnabled, cuGraphInstantiateWithFlags, cuGraphExecUpdate, cuGraphExecDestroy,
+      cuGraphUpload, cuGraphLaunch, cudaDeviceSynchronize, cudaGetLastError, cudaSetDevice, cudaGetDeviceProperties,
+      cudaStreamCreateWithFlags, cudaStreamDestroy, cudaEventCreateWithFlags, cudaEventRecord, cudaGraphLaunch,
+      cudaDeviceGraphMemTrim);
   std::ranges::copy(guided_steps(), std::back_inserter(steps));
   return steps;
 }

@@ -125,7 +125,8 @@ class Attach(CommandTest):
         self.build(CC, PROGRAMS / "own_malloc.c")
         self.assert_prints(self.run_program("./a.out"), "42, runtime not loaded\n")
 
-    def test_the_shim_brings_only_libc_and_one_symbol(self):
+    def test_the_shim_brings_only_libc_and_two_symbols(self):
         shim = LIBRARIES / "libstuntgpu-shim.so"
         self.assertEqual(re.findall(r"NEEDED +(\S+)", self.call("objdump", "-p", shim).stdout), ["libc.so.6"])
-        self.assert_prints(self.call("nm", "--dynamic", "--defined-only", "--just-symbols", shim), "__gmon_start__\n")
+        symbols = self.call("nm", "--dynamic", "--defined-only", "--just-symbols", shim)
+        self.assert_prints(symbols, "__gmon_start__\ndlopen\n")

@@ -29,7 +29,7 @@ class Builds(CommandTest):
         self.assert_refused(MACHINE_CODE_ONLY, 209, "-gencode arch=compute_80,code=compute_80")
 
     def test_too_new_ptx(self):
-        self.assert_refused("-arch=sm_90", 209, "--gpu a profile of compute capability 9.0")
+        self.assert_refused("-arch=sm_90", 209, "compute capability 9.0: --gpu h100")
         self.write("newer.toml", "[attributes]\ncompute_capability_major = 9")
         self.assert_prints(self.stuntgpu("run", "--gpu", "newer.toml", "--", "./a.out"), SQUARED)
         self.assert_inspection(["--gpu", "newer.toml", "a.out"], 0)

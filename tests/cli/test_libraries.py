@@ -45,7 +45,10 @@ class Clients(CommandTest):
         self.assert_prints(self.python(script), "0\n")
 
     def test_a_library_without_a_stand_in_is_named(self):
-        self.write("theirs.c", "int cuGetExportTable(); int create() { void* table[2]; return -cuGetExportTable(table, table); }")
+        self.write(
+            "theirs.c",
+            "int cuGetExportTable(); int create() { void* table[2]; return -cuGetExportTable(table, table); }",
+        )
         self.build(CC, "theirs.c", "-shared", "-fPIC", f"-L{LIBRARIES}", "-lcuda", "-o", "libcusparse.so.12")
         result = self.python("import ctypes; print(ctypes.CDLL('./libcusparse.so.12').create())")
         self.assertEqual(result.stdout, "-801\n")
@@ -62,4 +65,6 @@ class Clients(CommandTest):
     def test_an_unknown_cuda_bindings_is_named(self):
         self.write("cuda/bindings/__init__.py", "__version__ = '14.0'")
         self.write("cuda/bindings/_internal/runtime.py", "")
-        self.assertIn("cuda-bindings 14.0 cannot be attached", self.python("import cuda.bindings._internal.runtime").stderr)
+        self.assertIn(
+            "cuda-bindings 14.0 cannot be attached", self.python("import cuda.bindings._internal.runtime").stderr
+        )

@@ -1,8 +1,8 @@
 """The built-in profiles, users' own files, `gpus` and `profile capture`."""
 
-import tomllib
 from pathlib import Path
 
+import tomllib
 from harness import STUNTGPU, CommandTest
 
 FORMAT_1 = Path(__file__).resolve().parent / "profiles/format_1.toml"

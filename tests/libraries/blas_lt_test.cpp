@@ -31,13 +31,14 @@ protected:
     cublasLtMatmulHeuristicResult_t best{};
     int found = 0;
     EXPECT_OK(cublasLtMatmulPreferenceCreate(&preference));
-    EXPECT_OK(cublasLtMatmulAlgoGetHeuristic(handle, matmul, layout, layout, layout, layout, preference, 1, &best, &found));
+    EXPECT_OK(
+        cublasLtMatmulAlgoGetHeuristic(handle, matmul, layout, layout, layout, layout, preference, 1, &best, &found));
     EXPECT_EQ(found, 1);
     EXPECT_OK(cublasLtMatmulPreferenceDestroy(preference));
     const float alpha = 1, beta = 0;
     const OnDevice d(Floats(side * side));
-    EXPECT_OK(cublasLtMatmul(handle, matmul, &alpha, OnDevice(a), layout, OnDevice(b), layout, &beta, d, layout, d, layout,
-                             &best.algo, nullptr, 0, nullptr));
+    EXPECT_OK(cublasLtMatmul(handle, matmul, &alpha, OnDevice(a), layout, OnDevice(b), layout, &beta, d, layout, d,
+                             layout, &best.algo, nullptr, 0, nullptr));
     return d.read();
   }
 
@@ -59,7 +60,8 @@ TEST_F(BlasLt, BiasAndRelu) {
   set(CUBLASLT_MATMUL_DESC_EPILOGUE, CUBLASLT_EPILOGUE_RELU_BIAS);
   set(CUBLASLT_MATMUL_DESC_BIAS_POINTER, bias.as<void>());
   Floats expected = product_of(a, b, side, side, side);
-  for (size_t index = 0; index < expected.size(); ++index) expected[index] = std::max(expected[index] + biases[index % side], 0.F);
+  for (size_t index = 0; index < expected.size(); ++index)
+    expected[index] = std::max(expected[index] + biases[index % side], 0.F);
   EXPECT_EQ(multiply(), expected);
 }
 
@@ -72,7 +74,8 @@ TEST_F(BlasLt, Gelu) {
 
 TEST_F(BlasLt, AnAttributeHasItsSize) {
   const char wrong = 0;
-  EXPECT_EQ(cublasLtMatmulDescSetAttribute(matmul, CUBLASLT_MATMUL_DESC_TRANSA, &wrong, 1), CUBLAS_STATUS_INVALID_VALUE);
+  EXPECT_EQ(cublasLtMatmulDescSetAttribute(matmul, CUBLASLT_MATMUL_DESC_TRANSA, &wrong, 1),
+            CUBLAS_STATUS_INVALID_VALUE);
 }
 
 } // namespace

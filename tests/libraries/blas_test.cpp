@@ -21,8 +21,8 @@ protected:
     const auto a = small_numbers<Factor>(8 * 16, 1), b = small_numbers<Factor>(16 * 4, 2);
     const OnDevice c(std::vector<Sum>(8 * 4));
     const Sum alpha = 1, beta = 0;
-    EXPECT_OK(cublasGemmEx(handle, plain, plain, 8, 4, 16, &alpha, OnDevice(a), factor_type, 8, OnDevice(b), factor_type, 16,
-                           &beta, c, sum_type, 8, compute_type, CUBLAS_GEMM_DEFAULT));
+    EXPECT_OK(cublasGemmEx(handle, plain, plain, 8, 4, 16, &alpha, OnDevice(a), factor_type, 8, OnDevice(b),
+                           factor_type, 16, &beta, c, sum_type, 8, compute_type, CUBLAS_GEMM_DEFAULT));
     const std::vector<Sum> sums = c.read();
     EXPECT_EQ(Floats(sums.begin(), sums.end()), product_of(a, b, 8, 4, 16));
   }
@@ -74,7 +74,8 @@ TEST_F(Blas, AProductThatWorkersShareIgnoresWhatWasThere) {
   constexpr int rows = 201, columns = 150, depth = 99;
   const Floats a = small_numbers(size_t{rows} * depth, 1), b = small_numbers(size_t{depth} * columns, 2);
   const OnDevice c(Floats(size_t{rows} * columns, NAN));
-  EXPECT_OK(cublasSgemm(handle, plain, plain, rows, columns, depth, &one, OnDevice(a), rows, OnDevice(b), depth, &zero, c, rows));
+  EXPECT_OK(cublasSgemm(handle, plain, plain, rows, columns, depth, &one, OnDevice(a), rows, OnDevice(b), depth, &zero,
+                        c, rows));
   EXPECT_EQ(c.read(), product_of(a, b, rows, columns, depth));
 }
 
@@ -95,7 +96,8 @@ TEST_F(Blas, BatchesByStrideAndByList) {
 
 TEST_F(Blas, TrianglesAndTransposes) {
   const OnDevice a(Floats{2, 1, 99, 4}), b(Floats{2, 9, 4, 6}), c(Floats(4));
-  EXPECT_OK(cublasStrsm(handle, CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_LOWER, plain, CUBLAS_DIAG_NON_UNIT, 2, 2, &one, a, 2, b, 2));
+  EXPECT_OK(cublasStrsm(handle, CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_LOWER, plain, CUBLAS_DIAG_NON_UNIT, 2, 2, &one, a, 2,
+                        b, 2));
   EXPECT_THAT(b.read(), ElementsAre(1, 2, 2, 1));
   EXPECT_OK(cublasSsyrk(handle, CUBLAS_FILL_MODE_LOWER, plain, 2, 2, &one, b, 2, &zero, c, 2));
   EXPECT_THAT(c.read(), ElementsAre(5, 4, 0, 5));
@@ -136,8 +138,8 @@ TEST_F(Blas, WrongArguments) {
   EXPECT_EQ(cublasSgemm(handle, plain, plain, 2, 2, 2, &one, a, 1, a, 2, &zero, a, 2), CUBLAS_STATUS_INVALID_VALUE);
   EXPECT_EQ(cublasSgemv(handle, plain, -1, 2, &one, a, 2, a, 1, &zero, a, 1), CUBLAS_STATUS_INVALID_VALUE);
   EXPECT_EQ(cublasSscal(nullptr, 1, &one, a, 1), CUBLAS_STATUS_NOT_INITIALIZED);
-  EXPECT_EQ(cublasGemmEx(handle, plain, plain, 1, 1, 1, &one, a, CUDA_R_32F, 1, a, CUDA_R_16F, 1, &zero, a, CUDA_R_32F, 1,
-                         CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT),
+  EXPECT_EQ(cublasGemmEx(handle, plain, plain, 1, 1, 1, &one, a, CUDA_R_32F, 1, a, CUDA_R_16F, 1, &zero, a, CUDA_R_32F,
+                         1, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT),
             CUBLAS_STATUS_NOT_SUPPORTED);
 }
 

@@ -63,7 +63,9 @@ TEST_F(Collectives, EachRankHasItsOwnFactor) {
     auto factor = float(rank);
     EXPECT_OK(ncclRedOpCreatePreMulSum(&reductions[rank], &factor, ncclFloat, ncclScalarHostImmediate, ranks[rank]));
   }
-  on_all([&](int rank) { return ncclReduceScatter(in[rank], out[rank], 1, ncclFloat, reductions[rank], ranks[rank], nullptr); });
+  on_all([&](int rank) {
+    return ncclReduceScatter(in[rank], out[rank], 1, ncclFloat, reductions[rank], ranks[rank], nullptr);
+  });
   EXPECT_THAT(result(2), ElementsAre(13 + 2 * 23, 0, 0));
 }
 

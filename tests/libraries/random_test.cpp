@@ -52,7 +52,8 @@ TEST_F(Random, TheOrderOfNumbers) {
 }
 
 TEST_F(Random, AnOffsetSkipsNumbers) {
-  for (const auto type : {CURAND_RNG_PSEUDO_XORWOW, CURAND_RNG_PSEUDO_PHILOX4_32_10, CURAND_RNG_QUASI_SCRAMBLED_SOBOL32}) {
+  for (const auto type :
+       {CURAND_RNG_PSEUDO_XORWOW, CURAND_RNG_PSEUDO_PHILOX4_32_10, CURAND_RNG_QUASI_SCRAMBLED_SOBOL32}) {
     open(type);
     const std::vector<unsigned> all = words(10'000);
     EXPECT_OK(curandSetGeneratorOffset(generator, 5001));

@@ -1,7 +1,6 @@
 import os
 
 import pytest
-
 import stuntgpu
 
 pytest_plugins = ["pytester"]
@@ -81,7 +80,9 @@ def test_markers(run, workers):
 
 def test_a_finding_fails_the_test_that_caused_it(run):
     result = run(OVERRUN, "--stuntgpu-options=--check", "-v")
-    result.stdout.fnmatch_lines(["*first_overrun FAILED*", "*innocent PASSED*", "*same_overrun FAILED*", "*cudaMemset*"])
+    result.stdout.fnmatch_lines(
+        ["*first_overrun FAILED*", "*innocent PASSED*", "*same_overrun FAILED*", "*cudaMemset*"]
+    )
 
 
 def test_fixtures_skip_on_a_real_machine(run):

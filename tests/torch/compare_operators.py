@@ -10,7 +10,6 @@ import warnings
 
 import torch
 from torch.testing._internal.common_methods_invocations import op_db
-from torch.utils._pytree import tree_map
 
 MOST_SAMPLES = 10
 

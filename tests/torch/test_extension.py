@@ -1,10 +1,9 @@
 from pathlib import Path
 
 import pytest
+import stuntgpu
 import torch
 from torch.utils import cpp_extension
-
-import stuntgpu
 
 
 @pytest.mark.stuntgpu(check=True)

@@ -1,10 +1,9 @@
 import pytest
+import stuntgpu
 import torch
 import triton
 import triton.language as tl
 from torch.testing import assert_close
-
-import stuntgpu
 
 
 @triton.jit

@@ -17,7 +17,8 @@ math::View view_on_host(const Array& array) {
 }
 
 observe::Operand operand_at(uint64_t address, const math::View& shape, bool writes) {
-  const math::View view = std::abs(shape.row_step) <= shape.column_step || shape.columns == 1 ? shape : shape.transposed();
+  const math::View view =
+      std::abs(shape.row_step) <= shape.column_step || shape.columns == 1 ? shape : shape.transposed();
   const uint64_t element = math::size_of(view.type), step = std::abs(view.row_step);
   if (step == 1) return {address, view.rows * element, uint64_t(view.columns), view.column_step * element, writes};
   return {address, view.columns == 0 ? 0 : element, uint64_t(view.rows), step * element, writes};
@@ -183,13 +184,13 @@ void Computation::run(const char* routine, Element type, std::vector<Argument> a
   run([=, arguments = std::move(arguments)](const Turn& turn) {
     std::vector<std::vector<math::Argument>> calls;
     for (Size problem = 0; problem < problems; ++problem) calls.push_back(turn(arguments, problem));
-    turn.workers().for_each(calls.size(), [&](size_t problem) {
-      math::call_blas(routine, math::working_type(type), calls[problem]);
-    });
+    turn.workers().for_each(
+        calls.size(), [&](size_t problem) { math::call_blas(routine, math::working_type(type), calls[problem]); });
   });
 }
 
-void add_scaled(Computation& call, const Array& alpha, const Array& a, const Array& beta, const Array& b, const Array& c, Size problems) {
+void add_scaled(Computation& call, const Array& alpha, const Array& a, const Array& beta, const Array& b,
+                const Array& c, Size problems) {
   call.run([=](const Turn& turn) {
     for (Size problem = 0; problem < problems; ++problem) {
       std::vector<std::pair<math::Scalar, math::View>> terms;

@@ -91,6 +91,7 @@ private:
 };
 
 // Ends a call with C = alpha A + beta B. A term whose factor is zero is not read.
-void add_scaled(Computation& call, const Array& alpha, const Array& a, const Array& beta, const Array& b, const Array& c, Size problems = 1);
+void add_scaled(Computation& call, const Array& alpha, const Array& a, const Array& beta, const Array& b,
+                const Array& c, Size problems = 1);
 
 } // namespace stuntgpu::api::cublas

@@ -77,16 +77,16 @@ void cublas::gemm(Handle handle, Form a_form, Form b_form, Size m, Size n, Size 
   gemmBatched(handle, a_form, b_form, m, n, k, alpha, A, lda, B, ldb, beta, C, ldc, 1);
 }
 
-void cublas::gemmStridedBatched(Handle handle, Form a_form, Form b_form, Size m, Size n, Size k, Pointer alpha, Pointer A,
-                                Size lda, Size a_stride, Pointer B, Size ldb, Size b_stride, Pointer beta, Pointer C,
-                                Size ldc, Size c_stride, Size problems) {
+void cublas::gemmStridedBatched(Handle handle, Form a_form, Form b_form, Size m, Size n, Size k, Pointer alpha,
+                                Pointer A, Size lda, Size a_stride, Pointer B, Size ldb, Size b_stride, Pointer beta,
+                                Pointer C, Size ldc, Size c_stride, Size problems) {
   gemmBatched(handle, a_form, b_form, m, n, k, alpha, A.strided(a_stride), lda, B.strided(b_stride), ldb, beta,
               C.strided(c_stride), ldc, problems);
 }
 
 void cublas::gemmGroupedBatched(Handle handle, Pointer a_forms, Pointer b_forms, Pointer ms, Pointer ns, Pointer ks,
-                                Pointer alphas, Pointer A, Pointer ldas, Pointer B, Pointer ldbs, Pointer betas, Pointer C,
-                                Pointer ldcs, Size group_count, Pointer group_sizes) {
+                                Pointer alphas, Pointer A, Pointer ldas, Pointer B, Pointer ldbs, Pointer betas,
+                                Pointer C, Pointer ldcs, Size group_count, Pointer group_sizes) {
   Computation call(handle);
   require(group_count >= 0);
   std::vector<Products> groups;
@@ -128,8 +128,8 @@ void cublas::cublasGemmBatchedEx(Handle handle, Form a_form, Form b_form, Size m
 
 void cublas::cublasGemmStridedBatchedEx(Handle handle, Form a_form, Form b_form, Size m, Size n, Size k,
                                         const void* alpha, const void* A, Element a_type, Size lda, Size a_stride,
-                                        const void* B, Element b_type, Size ldb, Size b_stride, const void* beta, void* C,
-                                        Element c_type, Size ldc, Size c_stride, Size problems,
+                                        const void* B, Element b_type, Size ldb, Size b_stride, const void* beta,
+                                        void* C, Element c_type, Size ldc, Size c_stride, Size problems,
                                         cublasComputeType_t compute_type, cublasGemmAlgo_t) {
   const Element scale = checked_scale_type(compute_type, a_type, b_type, c_type);
   gemmStridedBatched(handle, a_form, b_form, m, n, k, {alpha, scale}, {A, a_type}, lda, a_stride, {B, b_type}, ldb,
@@ -139,8 +139,8 @@ void cublas::cublasGemmStridedBatchedEx(Handle handle, Form a_form, Form b_form,
 void cublas::cublasGemmGroupedBatchedEx(Handle handle, Pointer a_forms, Pointer b_forms, Pointer ms, Pointer ns,
                                         Pointer ks, const void* alphas, const void* const* A, Element a_type,
                                         Pointer ldas, const void* const* B, Element b_type, Pointer ldbs,
-                                        const void* betas, void* const* C, Element c_type, Pointer ldcs, Size group_count,
-                                        Pointer group_sizes, cublasComputeType_t compute_type) {
+                                        const void* betas, void* const* C, Element c_type, Pointer ldcs,
+                                        Size group_count, Pointer group_sizes, cublasComputeType_t compute_type) {
   const Element scale = checked_scale_type(compute_type, a_type, b_type, c_type);
   gemmGroupedBatched(handle, a_forms, b_forms, ms, ns, ks, {alphas, scale}, Pointer::list(A, a_type), ldas,
                      Pointer::list(B, b_type), ldbs, {betas, scale}, Pointer::list(C, c_type), ldcs, group_count,

@@ -2,8 +2,8 @@
 
 #include "api/cublas/computation.h"
 #include "api/error_text.h"
-#include "device/transfer.h"
 #include "cublas_bodies.h"
+#include "device/transfer.h"
 
 namespace stuntgpu::api {
 namespace {
@@ -19,8 +19,8 @@ void copy_columns(Size rows, Size columns, Size element_bytes, const void* from,
   };
   const auto target = stream_of(stream);
   try {
-    device::copy(*target, place(to, to_step), place(from, from_step), {uint64_t(rows * element_bytes), uint64_t(columns)},
-                 timing);
+    device::copy(*target, place(to, to_step), place(from, from_step),
+                 {uint64_t(rows * element_bytes), uint64_t(columns)}, timing);
   } catch (const Error& error) {
     throw own_error(CUBLAS_STATUS_MAPPING_ERROR, error.what());
   }
@@ -105,8 +105,8 @@ void cublas::cublasSetMatrix(Size rows, Size columns, Size element_bytes, const 
   copy_columns(rows, columns, element_bytes, A, lda, B, ldb, nullptr, device::Timing::synchronous);
 }
 
-void cublas::cublasSetMatrixAsync(Size rows, Size columns, Size element_bytes, const void* A, Size lda, void* B, Size ldb,
-                                  cudaStream_t stream) {
+void cublas::cublasSetMatrixAsync(Size rows, Size columns, Size element_bytes, const void* A, Size lda, void* B,
+                                  Size ldb, cudaStream_t stream) {
   copy_columns(rows, columns, element_bytes, A, lda, B, ldb, stream, device::Timing::asynchronous);
 }
 
@@ -114,8 +114,8 @@ void cublas::cublasGetMatrix(Size rows, Size columns, Size element_bytes, const 
   cublas::cublasSetMatrix(rows, columns, element_bytes, A, lda, B, ldb);
 }
 
-void cublas::cublasGetMatrixAsync(Size rows, Size columns, Size element_bytes, const void* A, Size lda, void* B, Size ldb,
-                                  cudaStream_t stream) {
+void cublas::cublasGetMatrixAsync(Size rows, Size columns, Size element_bytes, const void* A, Size lda, void* B,
+                                  Size ldb, cudaStream_t stream) {
   cublas::cublasSetMatrixAsync(rows, columns, element_bytes, A, lda, B, ldb, stream);
 }
 
@@ -139,7 +139,9 @@ void cublas::cublasGetVectorAsync(Size n, Size element_bytes, const void* x, Siz
 
 // cublasXt spreads a problem over several cards. Here they would share the same cores.
 
-void cublas::cublasXtCreate(cublasXtHandle_t* handle) { out(handle) = static_cast<cublasXtHandle_t>(open_session(true)); }
+void cublas::cublasXtCreate(cublasXtHandle_t* handle) {
+  out(handle) = static_cast<cublasXtHandle_t>(open_session(true));
+}
 
 void cublas::cublasXtDestroy(Handle handle) { cublas::cublasDestroy(handle); }
 

@@ -17,7 +17,7 @@ void run_on_pair(Computation& call, const char* routine, Size n, Pointer x, Size
 
 void run_function(Handle handle, const char* routine, Element type, std::vector<Argument> arguments, Pointer result) {
   Computation call(handle);
-  const Element returned = math::is_integer(result.type) ? CUDA_R_64I
+  const Element returned = math::is_integer(result.type)   ? CUDA_R_64I
                            : math::is_complex(result.type) ? math::working_type(type)
                                                            : math::real_part_of(math::working_type(type));
   call.run([=, arguments = std::move(arguments), place = call.scalars(result)](const Turn& turn) {
@@ -154,8 +154,8 @@ void cublas::cublasDotEx(Handle handle, Size n, const void* x, Element x_type, S
   dotu(handle, n, {x, x_type}, incx, {y, y_type}, incy, {result, result_type});
 }
 
-void cublas::cublasDotcEx(Handle handle, Size n, const void* x, Element x_type, Size incx, const void* y, Element y_type,
-                          Size incy, void* result, Element result_type, Element) {
+void cublas::cublasDotcEx(Handle handle, Size n, const void* x, Element x_type, Size incx, const void* y,
+                          Element y_type, Size incy, void* result, Element result_type, Element) {
   require_floats_alike(x_type, result_type);
   dotc(handle, n, {x, x_type}, incx, {y, y_type}, incy, {result, result_type});
 }
@@ -179,7 +179,8 @@ void cublas::cublasCopyEx(Handle handle, Size n, const void* x, Element x_type, 
   copy(handle, n, {x, x_type}, incx, {y, y_type}, incy);
 }
 
-void cublas::cublasSwapEx(Handle handle, Size n, void* x, Element x_type, Size incx, void* y, Element y_type, Size incy) {
+void cublas::cublasSwapEx(Handle handle, Size n, void* x, Element x_type, Size incx, void* y, Element y_type,
+                          Size incy) {
   require_floats_alike(x_type, y_type);
   swap(handle, n, {x, x_type}, incx, {y, y_type}, incy);
 }

@@ -18,8 +18,8 @@ Array band(Pointer pointer, Size below, Size above, Size columns, Size leading_d
 }
 
 // y = alpha A x + beta y, for a symmetric or Hermitian A. `sizes` are n, and the number of side diagonals of a band.
-void apply_symmetric(Handle handle, const char* routine, Triangle triangle, const std::vector<Size>& sizes, Pointer alpha,
-                     const Array& A, Pointer x, Size incx, Pointer beta, Pointer y, Size incy) {
+void apply_symmetric(Handle handle, const char* routine, Triangle triangle, const std::vector<Size>& sizes,
+                     Pointer alpha, const Array& A, Pointer x, Size incx, Pointer beta, Pointer y, Size incy) {
   Computation call(handle);
   std::vector<Argument> arguments{letter(triangle)};
   arguments.insert(arguments.end(), sizes.begin(), sizes.end());
@@ -36,8 +36,8 @@ void apply_triangular(Handle handle, const char* routine, Triangle triangle, For
   Computation(handle).run(routine, x.type, std::move(arguments));
 }
 
-void add_outer_product(Handle handle, const char* routine, Size m, Size n, Pointer alpha, Pointer x, Size incx, Pointer y,
-                       Size incy, Pointer A, Size lda) {
+void add_outer_product(Handle handle, const char* routine, Size m, Size n, Pointer alpha, Pointer x, Size incx,
+                       Pointer y, Size incy, Pointer A, Size lda) {
   Computation call(handle);
   call.run(routine, A.type, {m, n, call.scalars(alpha), spaced(x, m, incx), spaced(y, n, incy), matrix(A, m, n, lda)});
 }
@@ -88,63 +88,78 @@ void cublas::gbmv(Handle handle, Form form, Size m, Size n, Size below, Size abo
             spaced(x, is_plain ? n : m, incx), call.scalars(beta), spaced(y, is_plain ? m : n, incy)});
 }
 
-void cublas::symv(Handle handle, Triangle triangle, Size n, Pointer alpha, Pointer A, Size lda, Pointer x, Size incx, Pointer beta, Pointer y, Size incy) {
+void cublas::symv(Handle handle, Triangle triangle, Size n, Pointer alpha, Pointer A, Size lda, Pointer x, Size incx,
+                  Pointer beta, Pointer y, Size incy) {
   apply_symmetric(handle, "?symv", triangle, {n}, alpha, matrix(A, n, n, lda), x, incx, beta, y, incy);
 }
 
-void cublas::hemv(Handle handle, Triangle triangle, Size n, Pointer alpha, Pointer A, Size lda, Pointer x, Size incx, Pointer beta, Pointer y, Size incy) {
+void cublas::hemv(Handle handle, Triangle triangle, Size n, Pointer alpha, Pointer A, Size lda, Pointer x, Size incx,
+                  Pointer beta, Pointer y, Size incy) {
   apply_symmetric(handle, "?hemv", triangle, {n}, alpha, matrix(A, n, n, lda), x, incx, beta, y, incy);
 }
 
-void cublas::sbmv(Handle handle, Triangle triangle, Size n, Size k, Pointer alpha, Pointer A, Size lda, Pointer x, Size incx, Pointer beta, Pointer y, Size incy) {
+void cublas::sbmv(Handle handle, Triangle triangle, Size n, Size k, Pointer alpha, Pointer A, Size lda, Pointer x,
+                  Size incx, Pointer beta, Pointer y, Size incy) {
   apply_symmetric(handle, "?sbmv", triangle, {n, k}, alpha, band(A, 0, k, n, lda), x, incx, beta, y, incy);
 }
 
-void cublas::hbmv(Handle handle, Triangle triangle, Size n, Size k, Pointer alpha, Pointer A, Size lda, Pointer x, Size incx, Pointer beta, Pointer y, Size incy) {
+void cublas::hbmv(Handle handle, Triangle triangle, Size n, Size k, Pointer alpha, Pointer A, Size lda, Pointer x,
+                  Size incx, Pointer beta, Pointer y, Size incy) {
   apply_symmetric(handle, "?hbmv", triangle, {n, k}, alpha, band(A, 0, k, n, lda), x, incx, beta, y, incy);
 }
 
-void cublas::spmv(Handle handle, Triangle triangle, Size n, Pointer alpha, Pointer A, Pointer x, Size incx, Pointer beta, Pointer y, Size incy) {
+void cublas::spmv(Handle handle, Triangle triangle, Size n, Pointer alpha, Pointer A, Pointer x, Size incx,
+                  Pointer beta, Pointer y, Size incy) {
   apply_symmetric(handle, "?spmv", triangle, {n}, alpha, packed_triangle(A, n), x, incx, beta, y, incy);
 }
 
-void cublas::hpmv(Handle handle, Triangle triangle, Size n, Pointer alpha, Pointer A, Pointer x, Size incx, Pointer beta, Pointer y, Size incy) {
+void cublas::hpmv(Handle handle, Triangle triangle, Size n, Pointer alpha, Pointer A, Pointer x, Size incx,
+                  Pointer beta, Pointer y, Size incy) {
   apply_symmetric(handle, "?hpmv", triangle, {n}, alpha, packed_triangle(A, n), x, incx, beta, y, incy);
 }
 
-void cublas::trmv(Handle handle, Triangle triangle, Form form, Diagonal diagonal, Size n, Pointer A, Size lda, Pointer x, Size incx) {
+void cublas::trmv(Handle handle, Triangle triangle, Form form, Diagonal diagonal, Size n, Pointer A, Size lda,
+                  Pointer x, Size incx) {
   apply_triangular(handle, "?trmv", triangle, form, diagonal, {n}, matrix(A, n, n, lda), x, incx);
 }
 
-void cublas::trsv(Handle handle, Triangle triangle, Form form, Diagonal diagonal, Size n, Pointer A, Size lda, Pointer x, Size incx) {
+void cublas::trsv(Handle handle, Triangle triangle, Form form, Diagonal diagonal, Size n, Pointer A, Size lda,
+                  Pointer x, Size incx) {
   apply_triangular(handle, "?trsv", triangle, form, diagonal, {n}, matrix(A, n, n, lda), x, incx);
 }
 
-void cublas::tbmv(Handle handle, Triangle triangle, Form form, Diagonal diagonal, Size n, Size k, Pointer A, Size lda, Pointer x, Size incx) {
+void cublas::tbmv(Handle handle, Triangle triangle, Form form, Diagonal diagonal, Size n, Size k, Pointer A, Size lda,
+                  Pointer x, Size incx) {
   apply_triangular(handle, "?tbmv", triangle, form, diagonal, {n, k}, band(A, 0, k, n, lda), x, incx);
 }
 
-void cublas::tbsv(Handle handle, Triangle triangle, Form form, Diagonal diagonal, Size n, Size k, Pointer A, Size lda, Pointer x, Size incx) {
+void cublas::tbsv(Handle handle, Triangle triangle, Form form, Diagonal diagonal, Size n, Size k, Pointer A, Size lda,
+                  Pointer x, Size incx) {
   apply_triangular(handle, "?tbsv", triangle, form, diagonal, {n, k}, band(A, 0, k, n, lda), x, incx);
 }
 
-void cublas::tpmv(Handle handle, Triangle triangle, Form form, Diagonal diagonal, Size n, Pointer A, Pointer x, Size incx) {
+void cublas::tpmv(Handle handle, Triangle triangle, Form form, Diagonal diagonal, Size n, Pointer A, Pointer x,
+                  Size incx) {
   apply_triangular(handle, "?tpmv", triangle, form, diagonal, {n}, packed_triangle(A, n), x, incx);
 }
 
-void cublas::tpsv(Handle handle, Triangle triangle, Form form, Diagonal diagonal, Size n, Pointer A, Pointer x, Size incx) {
+void cublas::tpsv(Handle handle, Triangle triangle, Form form, Diagonal diagonal, Size n, Pointer A, Pointer x,
+                  Size incx) {
   apply_triangular(handle, "?tpsv", triangle, form, diagonal, {n}, packed_triangle(A, n), x, incx);
 }
 
-void cublas::ger(Handle handle, Size m, Size n, Pointer alpha, Pointer x, Size incx, Pointer y, Size incy, Pointer A, Size lda) {
+void cublas::ger(Handle handle, Size m, Size n, Pointer alpha, Pointer x, Size incx, Pointer y, Size incy, Pointer A,
+                 Size lda) {
   add_outer_product(handle, "?ger", m, n, alpha, x, incx, y, incy, A, lda);
 }
 
-void cublas::geru(Handle handle, Size m, Size n, Pointer alpha, Pointer x, Size incx, Pointer y, Size incy, Pointer A, Size lda) {
+void cublas::geru(Handle handle, Size m, Size n, Pointer alpha, Pointer x, Size incx, Pointer y, Size incy, Pointer A,
+                  Size lda) {
   add_outer_product(handle, "?geru", m, n, alpha, x, incx, y, incy, A, lda);
 }
 
-void cublas::gerc(Handle handle, Size m, Size n, Pointer alpha, Pointer x, Size incx, Pointer y, Size incy, Pointer A, Size lda) {
+void cublas::gerc(Handle handle, Size m, Size n, Pointer alpha, Pointer x, Size incx, Pointer y, Size incy, Pointer A,
+                  Size lda) {
   add_outer_product(handle, "?gerc", m, n, alpha, x, incx, y, incy, A, lda);
 }
 
@@ -164,19 +179,23 @@ void cublas::hpr(Handle handle, Triangle triangle, Size n, Pointer alpha, Pointe
   add_rank_one(handle, "?hpr", triangle, n, alpha, x, incx, packed_triangle(A, n));
 }
 
-void cublas::syr2(Handle handle, Triangle triangle, Size n, Pointer alpha, Pointer x, Size incx, Pointer y, Size incy, Pointer A, Size lda) {
+void cublas::syr2(Handle handle, Triangle triangle, Size n, Pointer alpha, Pointer x, Size incx, Pointer y, Size incy,
+                  Pointer A, Size lda) {
   add_rank_two(handle, "?syr2", triangle, n, alpha, x, incx, y, incy, matrix(A, n, n, lda));
 }
 
-void cublas::her2(Handle handle, Triangle triangle, Size n, Pointer alpha, Pointer x, Size incx, Pointer y, Size incy, Pointer A, Size lda) {
+void cublas::her2(Handle handle, Triangle triangle, Size n, Pointer alpha, Pointer x, Size incx, Pointer y, Size incy,
+                  Pointer A, Size lda) {
   add_rank_two(handle, "?her2", triangle, n, alpha, x, incx, y, incy, matrix(A, n, n, lda));
 }
 
-void cublas::spr2(Handle handle, Triangle triangle, Size n, Pointer alpha, Pointer x, Size incx, Pointer y, Size incy, Pointer A) {
+void cublas::spr2(Handle handle, Triangle triangle, Size n, Pointer alpha, Pointer x, Size incx, Pointer y, Size incy,
+                  Pointer A) {
   add_rank_two(handle, "?spr2", triangle, n, alpha, x, incx, y, incy, packed_triangle(A, n));
 }
 
-void cublas::hpr2(Handle handle, Triangle triangle, Size n, Pointer alpha, Pointer x, Size incx, Pointer y, Size incy, Pointer A) {
+void cublas::hpr2(Handle handle, Triangle triangle, Size n, Pointer alpha, Pointer x, Size incx, Pointer y, Size incy,
+                  Pointer A) {
   add_rank_two(handle, "?hpr2", triangle, n, alpha, x, incx, y, incy, packed_triangle(A, n));
 }
 

@@ -53,7 +53,8 @@ void add_triangle_of_product(Handle handle, Form turned, Triangle triangle, Form
 }
 
 // Calls `visit` with each place in a triangle and its index in the packed form.
-void for_each_packed(Triangle triangle, Size order, const std::function<void(Size row, Size column, Size index)>& visit) {
+void for_each_packed(Triangle triangle, Size order,
+                     const std::function<void(Size row, Size column, Size index)>& visit) {
   const bool is_upper = triangle == CUBLAS_FILL_MODE_UPPER;
   Size index = 0;
   for (Size column = 0; column < order; ++column)
@@ -63,45 +64,59 @@ void for_each_packed(Triangle triangle, Size order, const std::function<void(Siz
 } // namespace
 } // namespace cublas
 
-void cublas::symm(Handle handle, Side side, Triangle triangle, Size m, Size n, Pointer alpha, Pointer A, Size lda, Pointer B, Size ldb, Pointer beta, Pointer C, Size ldc) {
+void cublas::symm(Handle handle, Side side, Triangle triangle, Size m, Size n, Pointer alpha, Pointer A, Size lda,
+                  Pointer B, Size ldb, Pointer beta, Pointer C, Size ldc) {
   multiply_symmetric(handle, "?symm", side, triangle, m, n, alpha, A, lda, B, ldb, beta, C, ldc);
 }
 
-void cublas::hemm(Handle handle, Side side, Triangle triangle, Size m, Size n, Pointer alpha, Pointer A, Size lda, Pointer B, Size ldb, Pointer beta, Pointer C, Size ldc) {
+void cublas::hemm(Handle handle, Side side, Triangle triangle, Size m, Size n, Pointer alpha, Pointer A, Size lda,
+                  Pointer B, Size ldb, Pointer beta, Pointer C, Size ldc) {
   multiply_symmetric(handle, "?hemm", side, triangle, m, n, alpha, A, lda, B, ldb, beta, C, ldc);
 }
 
-void cublas::syrk(Handle handle, Triangle triangle, Form form, Size n, Size k, Pointer alpha, Pointer A, Size lda, Pointer beta, Pointer C, Size ldc) {
-  add_rank_k(handle, "?syrk", CUBLAS_OP_T, triangle, form, n, k, alpha, {stored_matrix(A, form, n, k, lda)}, beta, C, ldc);
+void cublas::syrk(Handle handle, Triangle triangle, Form form, Size n, Size k, Pointer alpha, Pointer A, Size lda,
+                  Pointer beta, Pointer C, Size ldc) {
+  add_rank_k(handle, "?syrk", CUBLAS_OP_T, triangle, form, n, k, alpha, {stored_matrix(A, form, n, k, lda)}, beta, C,
+             ldc);
 }
 
-void cublas::syrkEx(Handle handle, Triangle triangle, Form form, Size n, Size k, Pointer alpha, const void* A, Element a_type, Size lda, Pointer beta, void* C, Element c_type, Size ldc) {
+void cublas::syrkEx(Handle handle, Triangle triangle, Form form, Size n, Size k, Pointer alpha, const void* A,
+                    Element a_type, Size lda, Pointer beta, void* C, Element c_type, Size ldc) {
   require((a_type == CUDA_C_8I || a_type == CUDA_C_32F) && c_type == CUDA_C_32F, CUDA_ERROR_NOT_SUPPORTED);
   syrk(handle, triangle, form, n, k, alpha, {A, a_type}, lda, beta, {C, c_type}, ldc);
 }
 
-void cublas::syr2k(Handle handle, Triangle triangle, Form form, Size n, Size k, Pointer alpha, Pointer A, Size lda, Pointer B, Size ldb, Pointer beta, Pointer C, Size ldc) {
-  add_rank_k(handle, "?syr2k", CUBLAS_OP_T, triangle, form, n, k, alpha, {stored_matrix(A, form, n, k, lda), stored_matrix(B, form, n, k, ldb)}, beta, C, ldc);
+void cublas::syr2k(Handle handle, Triangle triangle, Form form, Size n, Size k, Pointer alpha, Pointer A, Size lda,
+                   Pointer B, Size ldb, Pointer beta, Pointer C, Size ldc) {
+  add_rank_k(handle, "?syr2k", CUBLAS_OP_T, triangle, form, n, k, alpha,
+             {stored_matrix(A, form, n, k, lda), stored_matrix(B, form, n, k, ldb)}, beta, C, ldc);
 }
 
-void cublas::syrkx(Handle handle, Triangle triangle, Form form, Size n, Size k, Pointer alpha, Pointer A, Size lda, Pointer B, Size ldb, Pointer beta, Pointer C, Size ldc) {
+void cublas::syrkx(Handle handle, Triangle triangle, Form form, Size n, Size k, Pointer alpha, Pointer A, Size lda,
+                   Pointer B, Size ldb, Pointer beta, Pointer C, Size ldc) {
   add_triangle_of_product(handle, CUBLAS_OP_T, triangle, form, n, k, alpha, A, lda, B, ldb, beta, C, ldc);
 }
 
-void cublas::herk(Handle handle, Triangle triangle, Form form, Size n, Size k, Pointer alpha, Pointer A, Size lda, Pointer beta, Pointer C, Size ldc) {
-  add_rank_k(handle, "?herk", CUBLAS_OP_C, triangle, form, n, k, alpha, {stored_matrix(A, form, n, k, lda)}, beta, C, ldc);
+void cublas::herk(Handle handle, Triangle triangle, Form form, Size n, Size k, Pointer alpha, Pointer A, Size lda,
+                  Pointer beta, Pointer C, Size ldc) {
+  add_rank_k(handle, "?herk", CUBLAS_OP_C, triangle, form, n, k, alpha, {stored_matrix(A, form, n, k, lda)}, beta, C,
+             ldc);
 }
 
-void cublas::herkEx(Handle handle, Triangle triangle, Form form, Size n, Size k, Pointer alpha, const void* A, Element a_type, Size lda, Pointer beta, void* C, Element c_type, Size ldc) {
+void cublas::herkEx(Handle handle, Triangle triangle, Form form, Size n, Size k, Pointer alpha, const void* A,
+                    Element a_type, Size lda, Pointer beta, void* C, Element c_type, Size ldc) {
   require((a_type == CUDA_C_8I || a_type == CUDA_C_32F) && c_type == CUDA_C_32F, CUDA_ERROR_NOT_SUPPORTED);
   herk(handle, triangle, form, n, k, alpha, {A, a_type}, lda, beta, {C, c_type}, ldc);
 }
 
-void cublas::her2k(Handle handle, Triangle triangle, Form form, Size n, Size k, Pointer alpha, Pointer A, Size lda, Pointer B, Size ldb, Pointer beta, Pointer C, Size ldc) {
-  add_rank_k(handle, "?her2k", CUBLAS_OP_C, triangle, form, n, k, alpha, {stored_matrix(A, form, n, k, lda), stored_matrix(B, form, n, k, ldb)}, beta, C, ldc);
+void cublas::her2k(Handle handle, Triangle triangle, Form form, Size n, Size k, Pointer alpha, Pointer A, Size lda,
+                   Pointer B, Size ldb, Pointer beta, Pointer C, Size ldc) {
+  add_rank_k(handle, "?her2k", CUBLAS_OP_C, triangle, form, n, k, alpha,
+             {stored_matrix(A, form, n, k, lda), stored_matrix(B, form, n, k, ldb)}, beta, C, ldc);
 }
 
-void cublas::herkx(Handle handle, Triangle triangle, Form form, Size n, Size k, Pointer alpha, Pointer A, Size lda, Pointer B, Size ldb, Pointer beta, Pointer C, Size ldc) {
+void cublas::herkx(Handle handle, Triangle triangle, Form form, Size n, Size k, Pointer alpha, Pointer A, Size lda,
+                   Pointer B, Size ldb, Pointer beta, Pointer C, Size ldc) {
   add_triangle_of_product(handle, CUBLAS_OP_C, triangle, form, n, k, alpha, A, lda, B, ldb, beta, C, ldc);
 }
 
@@ -124,8 +139,15 @@ void cublas::trmm(Handle handle, Side side, Triangle triangle, Form form, Diagon
                   Pointer alpha, Pointer A, Size lda, Pointer B, Size ldb, Pointer C, Size ldc) {
   Computation call(handle);
   const Array b = matrix(B, m, n, ldb), c = matrix(C, m, n, ldc);
-  const std::vector<Argument> arguments{letter(side), letter(triangle), letter(form), letter(diagonal), m, n,
-                                        call.scalars(alpha), square_beside(A, side, m, n, lda), c};
+  const std::vector<Argument> arguments{letter(side),
+                                        letter(triangle),
+                                        letter(form),
+                                        letter(diagonal),
+                                        m,
+                                        n,
+                                        call.scalars(alpha),
+                                        square_beside(A, side, m, n, lda),
+                                        c};
   call.run([=](const Turn& turn) {
     const math::View factor = turn(b);
     math::copy(factor, turn(c));
@@ -149,7 +171,8 @@ void cublas::dgmm(Handle handle, Side side, Size m, Size n, Pointer A, Size lda,
   const Array a = matrix(A, m, n, lda), diagonal = vector(x, scales_rows ? m : n, incx), c = matrix(C, m, n, ldc);
   call.run([=](const Turn& turn) {
     const math::View values = turn(a), factors = turn(diagonal);
-    turn(c).fill([&](Size row, Size column) { return values.get(row, column) * factors.get(scales_rows ? row : column); });
+    turn(c).fill(
+        [&](Size row, Size column) { return values.get(row, column) * factors.get(scales_rows ? row : column); });
   });
 }
 

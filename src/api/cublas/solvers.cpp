@@ -55,9 +55,9 @@ Dense pivots_of(const Turn& turn, const Array& pivots, Size problem) {
 }
 
 void solve_factored(char form, const View& factors, const View& pivots, const View& b) {
-  call_lapack("?getrs", b.type,
-              {form, b.rows, b.columns, math::Passed{factors}, math::Passed{pivots, math::Passed::Then::nothing},
-               written(b)});
+  call_lapack(
+      "?getrs", b.type,
+      {form, b.rows, b.columns, math::Passed{factors}, math::Passed{pivots, math::Passed::Then::nothing}, written(b)});
 }
 
 Size invert_factored(const View& factors, const View& pivots, const View& inverse) {
@@ -110,7 +110,8 @@ void cublas::getriBatched(Handle handle, Size n, Pointer A, Size lda, Pointer P,
   });
 }
 
-void cublas::matinvBatched(Handle handle, Size n, Pointer A, Size lda, Pointer C, Size ldc, Pointer info, Size problems) {
+void cublas::matinvBatched(Handle handle, Size n, Pointer A, Size lda, Pointer C, Size ldc, Pointer info,
+                           Size problems) {
   constexpr Size greatest_order = 32;
   require(n <= greatest_order);
   const Array a = matrix(A, n, n, lda), c = matrix(C, n, n, ldc);
@@ -126,7 +127,8 @@ void cublas::geqrfBatched(Handle handle, Size m, Size n, Pointer A, Size lda, Po
   out(info) = 0;
   run_each(handle, problems, [=](const Turn& turn, Size problem) {
     const Dense work(A.type, n, 1);
-    call_lapack("?geqr2", A.type, {m, n, written(turn(a, problem)), written_list(turn(scales, problem)), written_list(work)});
+    call_lapack("?geqr2", A.type,
+                {m, n, written(turn(a, problem)), written_list(turn(scales, problem)), written_list(work)});
   });
 }
 

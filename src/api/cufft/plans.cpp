@@ -37,8 +37,8 @@ Problem packed(std::vector<math::Size> sizes, cufftType type, int batch = 1) {
 }
 
 template <class Number>
-Problem embedded(int rank, Number* n, Number* inembed, Number istride, Number idist, Number* onembed, Number ostride, Number odist,
-                 std::pair<math::Element, math::Element> types, Number batch) {
+Problem embedded(int rank, Number* n, Number* inembed, Number istride, Number idist, Number* onembed, Number ostride,
+                 Number odist, std::pair<math::Element, math::Element> types, Number batch) {
   require_own(rank >= 1 && rank <= 3, CUFFT_INVALID_SIZE);
   const auto list = [=](Number* first) { return std::vector<math::Size>(&out(first), first + rank); };
   Problem problem{list(n), {types.first}, {types.second}, batch};
@@ -50,7 +50,8 @@ Problem embedded(int rank, Number* n, Number* inembed, Number istride, Number id
   return problem;
 }
 
-void execute(cufftHandle handle, void* input, void* output, std::optional<cufftType> type, int direction = CUFFT_FORWARD) {
+void execute(cufftHandle handle, void* input, void* output, std::optional<cufftType> type,
+             int direction = CUFFT_FORWARD) {
   const auto plan = plan_of(handle);
   const auto problem = plan->problem;
   require_own(problem != nullptr, CUFFT_INVALID_PLAN);
@@ -113,9 +114,7 @@ void cufft::cufftGetSize1d(cufftHandle plan, int nx, cufftType type, int batch, 
   cufft::cufftGetSize(plan, work_size);
 }
 
-void cufft::cufftPlan2d(cufftHandle* plan, int nx, int ny, cufftType type) {
-  open_plan(plan, packed({nx, ny}, type));
-}
+void cufft::cufftPlan2d(cufftHandle* plan, int nx, int ny, cufftType type) { open_plan(plan, packed({nx, ny}, type)); }
 
 void cufft::cufftMakePlan2d(cufftHandle plan, int nx, int ny, cufftType type, size_t* work_size) {
   make_plan(plan, packed({nx, ny}, type), work_size);
@@ -149,38 +148,55 @@ void cufft::cufftGetSize3d(cufftHandle plan, int nx, int ny, int nz, cufftType t
   cufft::cufftGetSize(plan, work_size);
 }
 
-void cufft::cufftPlanMany(cufftHandle* plan, int rank, int* n, int* inembed, int istride, int idist, int* onembed, int ostride, int odist, cufftType type, int batch) {
+void cufft::cufftPlanMany(cufftHandle* plan, int rank, int* n, int* inembed, int istride, int idist, int* onembed,
+                          int ostride, int odist, cufftType type, int batch) {
   open_plan(plan, embedded(rank, n, inembed, istride, idist, onembed, ostride, odist, elements_of(type), batch));
 }
 
-void cufft::cufftMakePlanMany(cufftHandle plan, int rank, int* n, int* inembed, int istride, int idist, int* onembed, int ostride, int odist, cufftType type, int batch, size_t* work_size) {
-  make_plan(plan, embedded(rank, n, inembed, istride, idist, onembed, ostride, odist, elements_of(type), batch), work_size);
+void cufft::cufftMakePlanMany(cufftHandle plan, int rank, int* n, int* inembed, int istride, int idist, int* onembed,
+                              int ostride, int odist, cufftType type, int batch, size_t* work_size) {
+  make_plan(plan, embedded(rank, n, inembed, istride, idist, onembed, ostride, odist, elements_of(type), batch),
+            work_size);
 }
 
-void cufft::cufftEstimateMany(int rank, int* n, int* inembed, int istride, int idist, int* onembed, int ostride, int odist, cufftType type, int batch, size_t* work_size) {
+void cufft::cufftEstimateMany(int rank, int* n, int* inembed, int istride, int idist, int* onembed, int ostride,
+                              int odist, cufftType type, int batch, size_t* work_size) {
   embedded(rank, n, inembed, istride, idist, onembed, ostride, odist, elements_of(type), batch);
   out(work_size) = 0;
 }
 
-void cufft::cufftGetSizeMany(cufftHandle plan, int rank, int* n, int* inembed, int istride, int idist, int* onembed, int ostride, int odist, cufftType type, int batch, size_t* work_size) {
+void cufft::cufftGetSizeMany(cufftHandle plan, int rank, int* n, int* inembed, int istride, int idist, int* onembed,
+                             int ostride, int odist, cufftType type, int batch, size_t* work_size) {
   embedded(rank, n, inembed, istride, idist, onembed, ostride, odist, elements_of(type), batch);
   cufft::cufftGetSize(plan, work_size);
 }
 
-void cufft::cufftMakePlanMany64(cufftHandle plan, int rank, long long* n, long long* inembed, long long istride, long long idist, long long* onembed, long long ostride, long long odist, cufftType type, long long batch, size_t* work_size) {
-  make_plan(plan, embedded(rank, n, inembed, istride, idist, onembed, ostride, odist, elements_of(type), batch), work_size);
+void cufft::cufftMakePlanMany64(cufftHandle plan, int rank, long long* n, long long* inembed, long long istride,
+                                long long idist, long long* onembed, long long ostride, long long odist, cufftType type,
+                                long long batch, size_t* work_size) {
+  make_plan(plan, embedded(rank, n, inembed, istride, idist, onembed, ostride, odist, elements_of(type), batch),
+            work_size);
 }
 
-void cufft::cufftGetSizeMany64(cufftHandle plan, int rank, long long* n, long long* inembed, long long istride, long long idist, long long* onembed, long long ostride, long long odist, cufftType type, long long batch, size_t* work_size) {
+void cufft::cufftGetSizeMany64(cufftHandle plan, int rank, long long* n, long long* inembed, long long istride,
+                               long long idist, long long* onembed, long long ostride, long long odist, cufftType type,
+                               long long batch, size_t* work_size) {
   embedded(rank, n, inembed, istride, idist, onembed, ostride, odist, elements_of(type), batch);
   cufft::cufftGetSize(plan, work_size);
 }
 
-void cufft::cufftXtMakePlanMany(cufftHandle plan, int rank, long long* n, long long* inembed, long long istride, long long idist, cudaDataType input_type, long long* onembed, long long ostride, long long odist, cudaDataType output_type, long long batch, size_t* work_size, cudaDataType) {
-  make_plan(plan, embedded(rank, n, inembed, istride, idist, onembed, ostride, odist, {input_type, output_type}, batch), work_size);
+void cufft::cufftXtMakePlanMany(cufftHandle plan, int rank, long long* n, long long* inembed, long long istride,
+                                long long idist, cudaDataType input_type, long long* onembed, long long ostride,
+                                long long odist, cudaDataType output_type, long long batch, size_t* work_size,
+                                cudaDataType) {
+  make_plan(plan, embedded(rank, n, inembed, istride, idist, onembed, ostride, odist, {input_type, output_type}, batch),
+            work_size);
 }
 
-void cufft::cufftXtGetSizeMany(cufftHandle plan, int rank, long long* n, long long* inembed, long long istride, long long idist, cudaDataType input_type, long long* onembed, long long ostride, long long odist, cudaDataType output_type, long long batch, size_t* work_size, cudaDataType) {
+void cufft::cufftXtGetSizeMany(cufftHandle plan, int rank, long long* n, long long* inembed, long long istride,
+                               long long idist, cudaDataType input_type, long long* onembed, long long ostride,
+                               long long odist, cudaDataType output_type, long long batch, size_t* work_size,
+                               cudaDataType) {
   embedded(rank, n, inembed, istride, idist, onembed, ostride, odist, {input_type, output_type}, batch);
   cufft::cufftGetSize(plan, work_size);
 }

@@ -43,7 +43,8 @@ std::vector<math::View> lines_of(device::RoutineRun& run, const Problem& problem
   const uint64_t element = math::size_of(layout.type);
   std::vector<math::View> lines;
   for (const Size start : starts) {
-    observe::Operand line{address + start * element, element, uint64_t(length), stride * element, &layout == &problem.output};
+    observe::Operand line{address + start * element, element, uint64_t(length), stride * element,
+                          &layout == &problem.output};
     if (stride == 1) line.row_bytes *= std::exchange(line.rows, 1);
     lines.push_back({run.reach(line), layout.type, length, 1, stride});
   }
@@ -60,7 +61,8 @@ void Problem::check() const {
     require_own(extent_of(*this, *layout) <= greatest_extent, CUFFT_INVALID_SIZE);
   }
   const math::Element real = math::real_part_of(input.type);
-  require_own(real == math::real_part_of(output.type) && (input.type != real || output.type != real), CUFFT_INVALID_TYPE);
+  require_own(real == math::real_part_of(output.type) && (input.type != real || output.type != real),
+              CUFFT_INVALID_TYPE);
   if (real == CUDA_R_32F || real == CUDA_R_64F) return;
   require_own(real == CUDA_R_16F || real == CUDA_R_16BF, CUFFT_INVALID_TYPE);
   for (const Size size : sizes) require_own(std::has_single_bit(uint64_t(size)), CUFFT_NOT_SUPPORTED);

@@ -32,7 +32,8 @@ curandGenerator_t open_source(curandRngType_t type, bool is_on_host) {
   if (type == CURAND_RNG_PSEUDO_DEFAULT) type = CURAND_RNG_PSEUDO_XORWOW;
   if (type == CURAND_RNG_QUASI_DEFAULT) type = CURAND_RNG_QUASI_SOBOL32;
   source->settings.type = type;
-  source->settings.ordering = source->settings.is_quasi() ? CURAND_ORDERING_QUASI_DEFAULT : CURAND_ORDERING_PSEUDO_DEFAULT;
+  source->settings.ordering =
+      source->settings.is_quasi() ? CURAND_ORDERING_QUASI_DEFAULT : CURAND_ORDERING_PSEUDO_DEFAULT;
   source->is_on_host = is_on_host;
   source->generator = math::make_generator(source->settings);
   require_own(source->generator != nullptr, CURAND_STATUS_TYPE_ERROR);
@@ -100,7 +101,9 @@ void curand::curandGetProperty(libraryPropertyType part, int* value) {
   out(value) = version_part(part, CURAND_VER_MAJOR, CURAND_VER_MINOR, CURAND_VER_PATCH);
 }
 
-void curand::curandSetStream(curandGenerator_t generator, cudaStream_t stream) { source_of(generator)->stream = stream; }
+void curand::curandSetStream(curandGenerator_t generator, cudaStream_t stream) {
+  source_of(generator)->stream = stream;
+}
 
 void curand::curandSetPseudoRandomGeneratorSeed(curandGenerator_t generator, unsigned long long seed) {
   const auto source = source_of(generator);
@@ -143,26 +146,31 @@ void curand::curandGenerateUniformDouble(curandGenerator_t generator, double* va
   generate(generator, values, count, {Distribution::uniform});
 }
 
-void curand::curandGenerateNormal(curandGenerator_t generator, float* values, size_t count, float mean, float deviation) {
+void curand::curandGenerateNormal(curandGenerator_t generator, float* values, size_t count, float mean,
+                                  float deviation) {
   generate(generator, values, count, normal_sample(Distribution::normal, mean, deviation));
 }
 
-void curand::curandGenerateNormalDouble(curandGenerator_t generator, double* values, size_t count, double mean, double deviation) {
+void curand::curandGenerateNormalDouble(curandGenerator_t generator, double* values, size_t count, double mean,
+                                        double deviation) {
   generate(generator, values, count, normal_sample(Distribution::normal, mean, deviation));
 }
 
-void curand::curandGenerateLogNormal(curandGenerator_t generator, float* values, size_t count, float mean, float deviation) {
+void curand::curandGenerateLogNormal(curandGenerator_t generator, float* values, size_t count, float mean,
+                                     float deviation) {
   generate(generator, values, count, normal_sample(Distribution::log_normal, mean, deviation));
 }
 
-void curand::curandGenerateLogNormalDouble(curandGenerator_t generator, double* values, size_t count, double mean, double deviation) {
+void curand::curandGenerateLogNormalDouble(curandGenerator_t generator, double* values, size_t count, double mean,
+                                           double deviation) {
   generate(generator, values, count, normal_sample(Distribution::log_normal, mean, deviation));
 }
 
 void curand::curandGeneratePoisson(curandGenerator_t generator, unsigned* values, size_t count, double mean) {
   source_of(generator);
   require(math::Poisson::takes(mean));
-  generate(generator, values, count, {.distribution = Distribution::poisson, .poisson = std::make_shared<math::Poisson>(mean)});
+  generate(generator, values, count,
+           {.distribution = Distribution::poisson, .poisson = std::make_shared<math::Poisson>(mean)});
 }
 
 } // namespace stuntgpu::api

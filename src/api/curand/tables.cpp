@@ -62,7 +62,8 @@ void curand::curandCreatePoissonDistribution(double mean, curandDiscreteDistribu
   require_own(distribution != nullptr, CURAND_STATUS_NOT_INITIALIZED);
   require(math::Poisson::takes(mean));
   const math::Poisson poisson(mean);
-  const auto thresholds = std::as_bytes(std::span(poisson.thresholds)), aliases = std::as_bytes(std::span(poisson.aliases));
+  const auto thresholds = std::as_bytes(std::span(poisson.thresholds)),
+             aliases = std::as_bytes(std::span(poisson.aliases));
   CUdeviceptr address = 0;
   driver::cuMemAlloc_v2(&address, sizeof(PoissonOnDevice) + thresholds.size() + aliases.size());
   auto* const on_device = static_cast<PoissonOnDevice*>(pointer_to(address));

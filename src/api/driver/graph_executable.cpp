@@ -49,21 +49,21 @@ void driver::cuGraphExecDestroy(CUgraphExec executable) {
 }
 
 void driver::cuGraphExecGetFlags(CUgraphExec executable, cuuint64_t* flags) {
-  out(flags) = executable_of(executable).flags();
+  out(flags) = executable_of(executable)->flags();
 }
 
 void driver::cuGraphLaunch(CUgraphExec executable, CUstream stream) {
-  executable_of(executable).launch(*stream_of(stream));
+  executable_of(executable)->launch(*stream_of(stream));
 }
 
 void driver::cuGraphUpload(CUgraphExec executable, CUstream stream) {
-  executable_of(executable).upload(*stream_of(stream));
+  executable_of(executable)->upload(*stream_of(stream));
 }
 
 void driver::cuGraphExecUpdate_v2(CUgraphExec executable, CUgraph graph, CUgraphExecUpdateResultInfo* result) {
   out(result) = {CU_GRAPH_EXEC_UPDATE_ERROR};
   try {
-    executable_of(executable).update(graph_of(graph));
+    executable_of(executable)->update(graph_of(graph));
   } catch (const graph::Mismatch& mismatch) {
     *result = mismatch.info;
     throw;
@@ -75,7 +75,7 @@ void driver::cuGraphExecUpdate(CUgraphExec executable, CUgraph graph, CUgraphNod
                                CUgraphExecUpdateResult* result) {
   out(result) = CU_GRAPH_EXEC_UPDATE_ERROR;
   try {
-    executable_of(executable).update(graph_of(graph));
+    executable_of(executable)->update(graph_of(graph));
   } catch (const graph::Mismatch& mismatch) {
     *result = mismatch.info.result;
     store_if_wanted(wrong_node, mismatch.info.errorNode);
@@ -85,11 +85,11 @@ void driver::cuGraphExecUpdate(CUgraphExec executable, CUgraph graph, CUgraphNod
 }
 
 void driver::cuGraphNodeSetEnabled(CUgraphExec executable, CUgraphNode node, unsigned is_enabled) {
-  executable_of(executable).set_enabled(node_of(node), is_enabled != 0);
+  executable_of(executable)->set_enabled(node_of(node), is_enabled != 0);
 }
 
 void driver::cuGraphNodeGetEnabled(CUgraphExec executable, CUgraphNode node, unsigned* is_enabled) {
-  out(is_enabled) = executable_of(executable).is_enabled(node_of(node));
+  out(is_enabled) = executable_of(executable)->is_enabled(node_of(node));
 }
 
 } // namespace stuntgpu::api

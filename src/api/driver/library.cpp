@@ -24,7 +24,7 @@ CUlibrary load_library(const Image& image, const std::string& origin, const JitO
       throw unsupported("a host's table of unified functions");
   }
   device::Machine& root = machine();
-  const image::Reading reading{root.device(0).profile().capability(), origin, root.setup().stand_in_defaults};
+  const image::Reading reading = device::reading_for(root.device(0).profile(), origin, root.setup().stand_in_defaults);
   CUlibrary library = nullptr;
   jit_options.report_on(
       [&] { library = device::Library::load(root, image::read_contents(image, reading), origin)->handle(); });

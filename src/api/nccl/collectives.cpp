@@ -39,47 +39,58 @@ void issue(collective::Call call, const void* from, void* to, ncclComm_t handle,
 
 } // namespace
 
-void nccl::ncclAllReduce(const void* from, void* to, size_t count, ncclDataType_t type, ncclRedOp_t reduction, ncclComm_t communicator, cudaStream_t stream) {
+void nccl::ncclAllReduce(const void* from, void* to, size_t count, ncclDataType_t type, ncclRedOp_t reduction,
+                         ncclComm_t communicator, cudaStream_t stream) {
   issue({Kind::all_reduce, type, reduction, 0, count}, from, to, communicator, stream);
 }
 
-void nccl::ncclReduce(const void* from, void* to, size_t count, ncclDataType_t type, ncclRedOp_t reduction, int root, ncclComm_t communicator, cudaStream_t stream) {
+void nccl::ncclReduce(const void* from, void* to, size_t count, ncclDataType_t type, ncclRedOp_t reduction, int root,
+                      ncclComm_t communicator, cudaStream_t stream) {
   issue({Kind::reduce, type, reduction, root, count}, from, to, communicator, stream);
 }
 
-void nccl::ncclReduceScatter(const void* from, void* to, size_t count, ncclDataType_t type, ncclRedOp_t reduction, ncclComm_t communicator, cudaStream_t stream) {
+void nccl::ncclReduceScatter(const void* from, void* to, size_t count, ncclDataType_t type, ncclRedOp_t reduction,
+                             ncclComm_t communicator, cudaStream_t stream) {
   issue({Kind::reduce_scatter, type, reduction, 0, count}, from, to, communicator, stream);
 }
 
-void nccl::ncclBroadcast(const void* from, void* to, size_t count, ncclDataType_t type, int root, ncclComm_t communicator, cudaStream_t stream) {
+void nccl::ncclBroadcast(const void* from, void* to, size_t count, ncclDataType_t type, int root,
+                         ncclComm_t communicator, cudaStream_t stream) {
   issue({Kind::broadcast, type, ncclSum, root, count}, from, to, communicator, stream);
 }
 
-void nccl::ncclBcast(void* values, size_t count, ncclDataType_t type, int root, ncclComm_t communicator, cudaStream_t stream) {
+void nccl::ncclBcast(void* values, size_t count, ncclDataType_t type, int root, ncclComm_t communicator,
+                     cudaStream_t stream) {
   issue({Kind::broadcast, type, ncclSum, root, count}, values, values, communicator, stream);
 }
 
-void nccl::ncclAllGather(const void* from, void* to, size_t count, ncclDataType_t type, ncclComm_t communicator, cudaStream_t stream) {
+void nccl::ncclAllGather(const void* from, void* to, size_t count, ncclDataType_t type, ncclComm_t communicator,
+                         cudaStream_t stream) {
   issue({Kind::all_gather, type, ncclSum, 0, count}, from, to, communicator, stream);
 }
 
-void nccl::ncclAlltoAll(const void* from, void* to, size_t count, ncclDataType_t type, ncclComm_t communicator, cudaStream_t stream) {
+void nccl::ncclAlltoAll(const void* from, void* to, size_t count, ncclDataType_t type, ncclComm_t communicator,
+                        cudaStream_t stream) {
   issue({Kind::all_to_all, type, ncclSum, 0, count}, from, to, communicator, stream);
 }
 
-void nccl::ncclGather(const void* from, void* to, size_t count, ncclDataType_t type, int root, ncclComm_t communicator, cudaStream_t stream) {
+void nccl::ncclGather(const void* from, void* to, size_t count, ncclDataType_t type, int root, ncclComm_t communicator,
+                      cudaStream_t stream) {
   issue({Kind::gather, type, ncclSum, root, count}, from, to, communicator, stream);
 }
 
-void nccl::ncclScatter(const void* from, void* to, size_t count, ncclDataType_t type, int root, ncclComm_t communicator, cudaStream_t stream) {
+void nccl::ncclScatter(const void* from, void* to, size_t count, ncclDataType_t type, int root, ncclComm_t communicator,
+                       cudaStream_t stream) {
   issue({Kind::scatter, type, ncclSum, root, count}, from, to, communicator, stream);
 }
 
-void nccl::ncclSend(const void* from, size_t count, ncclDataType_t type, int peer, ncclComm_t communicator, cudaStream_t stream) {
+void nccl::ncclSend(const void* from, size_t count, ncclDataType_t type, int peer, ncclComm_t communicator,
+                    cudaStream_t stream) {
   issue({Kind::send, type, ncclSum, peer, count}, from, nullptr, communicator, stream);
 }
 
-void nccl::ncclRecv(void* to, size_t count, ncclDataType_t type, int peer, ncclComm_t communicator, cudaStream_t stream) {
+void nccl::ncclRecv(void* to, size_t count, ncclDataType_t type, int peer, ncclComm_t communicator,
+                    cudaStream_t stream) {
   issue({Kind::receive, type, ncclSum, peer, count}, nullptr, to, communicator, stream);
 }
 

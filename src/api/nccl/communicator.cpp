@@ -61,7 +61,8 @@ void Communicator::exchange(device::RoutineRun& run,
     if (is_over()) throw Stopped{};
     const std::chrono::duration<double> waited = std::chrono::steady_clock::now() - start;
     const auto describe = [&] {
-      return fmt::format("rank {} has waited {:.0f} s in {} for rank {}", team.rank(), waited.count(), call.text(), peer);
+      return fmt::format("rank {} has waited {:.0f} s in {} for rank {}", team.rank(), waited.count(), call.text(),
+                         peer);
     };
     if (const auto limit = run.context().machine().setup().time_limit; limit && waited > *limit)
       throw Error(Status::launch_timeout, describe());
@@ -82,7 +83,8 @@ void Communicator::exchange(device::RoutineRun& run,
   const auto failed_at = std::chrono::steady_clock::now();
   while (!is_over() && std::chrono::steady_clock::now() - failed_at < (is_error_told_ ? grace_once_told : grace))
     std::this_thread::sleep_for(10ms);
-  if (!is_over()) throw Error(Status::launch_failed, fmt::format("rank {} has not aborted its failed communicator", team.rank()));
+  if (!is_over())
+    throw Error(Status::launch_failed, fmt::format("rank {} has not aborted its failed communicator", team.rank()));
 }
 
 void Communicator::fail(const collective::Failure& failure) {

@@ -44,7 +44,7 @@ private:
 
   std::atomic<ncclResult_t> error_{ncclSuccess};
   std::atomic<bool> is_stopped_{false}, is_error_told_{false};
-  std::mutex mutex_;                    // since any thread may abort
+  std::mutex mutex_;                     // since any thread may abort
   device::Stream::Points last_routines_; // one at most; under the lock
   std::shared_ptr<device::Event> last_captured_;
   uint64_t last_capture_ = 0;

@@ -55,7 +55,9 @@ void refuse_shared_cards(const std::vector<CardName>& cards) {
   std::map<CardName, size_t> ranks;
   for (size_t rank = 0; rank < cards.size(); ++rank)
     if (const size_t first = ranks.try_emplace(cards[rank], rank).first->second; first != rank)
-      throw collective::Failure(ncclInvalidUsage, fmt::format("NCCL's ranks {} and {} are on the same device; give each its own, with --count", first, rank));
+      throw collective::Failure(
+          ncclInvalidUsage,
+          fmt::format("NCCL's ranks {} and {} are on the same device; give each its own, with --count", first, rank));
 }
 
 void end_communicator(ncclComm_t handle, bool lets_work_finish) {
@@ -79,7 +81,8 @@ const char* nccl::ncclGetLastError(ncclComm_t) { return last_error(); }
 
 void nccl::ncclGetUniqueId(ncclUniqueId* id) {
   std::random_device random;
-  const std::string folder = fs::absolute(fs::temp_directory_path()) / fmt::format("{}{:08x}{:08x}", meeting_prefix, random(), random());
+  const std::string folder =
+      fs::absolute(fs::temp_directory_path()) / fmt::format("{}{:08x}{:08x}", meeting_prefix, random(), random());
   if (folder.size() > sizeof id->internal)
     throw own_error(ncclSystemError, "the path in TMPDIR is too long for NCCL's unique id");
   out(id) = {};
@@ -90,7 +93,9 @@ void nccl::ncclCommInitRank(ncclComm_t* communicator, int size, ncclUniqueId id,
   out(communicator) = nullptr;
   require(rank >= 0 && rank < size);
   add_to_group([=, folder = meeting_place(id), context = current_context()] {
-    const Team team(size == 1 ? collective::endpoints_in_process(1)[0] : collective::endpoint_between_processes(folder, rank, size), rank, size);
+    const Team team(size == 1 ? collective::endpoints_in_process(1)[0]
+                              : collective::endpoint_between_processes(folder, rank, size),
+                    rank, size);
     const std::vector<CardName> cards = share(team, collective::Call::Kind::init, name_of(context->device()));
     std::error_code ignored;
     if (rank == 0) fs::remove_all(folder, ignored);
@@ -104,7 +109,8 @@ void nccl::ncclCommInitRankConfig(ncclComm_t* communicator, int size, ncclUnique
   nccl::ncclCommInitRank(communicator, size, id, rank);
 }
 
-void nccl::ncclCommInitRankScalable(ncclComm_t* communicator, int size, int rank, int id_count, ncclUniqueId* ids, ncclConfig_t*) {
+void nccl::ncclCommInitRankScalable(ncclComm_t* communicator, int size, int rank, int id_count, ncclUniqueId* ids,
+                                    ncclConfig_t*) {
   require(id_count > 0);
   nccl::ncclCommInitRank(communicator, size, out(ids), rank);
 }
@@ -116,9 +122,11 @@ void nccl::ncclCommInitAll(ncclComm_t* communicators, int size, const int* devic
   if (devices) std::copy_n(devices, size, ordinals.begin());
   require_own(std::set(ordinals.begin(), ordinals.end()).size() == ordinals.size(), ncclInvalidUsage);
   std::vector<std::shared_ptr<device::Context>> contexts(size);
-  std::ranges::transform(ordinals, contexts.begin(), [](int ordinal) { return machine().device(ordinal).primary_for_runtime(); });
+  std::ranges::transform(ordinals, contexts.begin(),
+                         [](int ordinal) { return machine().device(ordinal).primary_for_runtime(); });
   const auto endpoints = collective::endpoints_in_process(size);
-  for (int rank = 0; rank < size; ++rank) communicators[rank] = open_communicator({endpoints[rank], rank, size}, contexts[rank]);
+  for (int rank = 0; rank < size; ++rank)
+    communicators[rank] = open_communicator({endpoints[rank], rank, size}, contexts[rank]);
 }
 
 void nccl::ncclCommSplit(ncclComm_t handle, int color, int key, ncclComm_t* part, ncclConfig_t*) {
@@ -133,7 +141,8 @@ void nccl::ncclCommSplit(ncclComm_t handle, int color, int key, ncclComm_t* part
   });
 }
 
-void nccl::ncclCommShrink(ncclComm_t handle, int* excluded, int excluded_count, ncclComm_t* part, ncclConfig_t*, int flags) {
+void nccl::ncclCommShrink(ncclComm_t handle, int* excluded, int excluded_count, ncclComm_t* part, ncclConfig_t*,
+                          int flags) {
   const auto whole = communicator_of(handle);
   require(part && excluded_count > 0);
   std::vector<int> ranks(whole->team.size());
@@ -153,7 +162,9 @@ void nccl::ncclCommFinalize(ncclComm_t handle) {
 void nccl::ncclCommDestroy(ncclComm_t handle) { end_communicator(handle, true); }
 void nccl::ncclCommAbort(ncclComm_t handle) { end_communicator(handle, false); }
 
-void nccl::ncclCommGetAsyncError(ncclComm_t handle, ncclResult_t* error) { out(error) = communicator_of(handle)->tell_error(); }
+void nccl::ncclCommGetAsyncError(ncclComm_t handle, ncclResult_t* error) {
+  out(error) = communicator_of(handle)->tell_error();
+}
 
 void nccl::ncclCommCount(ncclComm_t handle, int* count) { out(count) = communicator_of(handle)->team.size(); }
 void nccl::ncclCommUserRank(ncclComm_t handle, int* rank) { out(rank) = communicator_of(handle)->team.rank(); }

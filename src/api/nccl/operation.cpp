@@ -24,7 +24,8 @@ Bytes read_piece(device::RoutineRun& run, const Operation& operation, int piece)
   const std::byte* const first = run.read<std::byte>(operation.from + piece * bytes, bytes);
   Bytes values(first, first + bytes);
   if (const std::optional<Factor>& factor = operation.factor)
-    collective::scale(factor->type, values, factor->address ? run.read<std::byte>(factor->address, element) : factor->value.data());
+    collective::scale(factor->type, values,
+                      factor->address ? run.read<std::byte>(factor->address, element) : factor->value.data());
   return values;
 }
 
@@ -94,7 +95,8 @@ void launch_together(std::vector<Operation> operations) {
 void launch(std::vector<Operation> operations) {
   while (!operations.empty()) {
     const auto first = operations[0].communicator;
-    const auto rest = std::ranges::stable_partition(operations, [&](const Operation& each) { return each.communicator == first; });
+    const auto rest =
+        std::ranges::stable_partition(operations, [&](const Operation& each) { return each.communicator == first; });
     launch_together({operations.begin(), rest.begin()});
     operations.erase(operations.begin(), rest.begin());
   }

@@ -28,8 +28,8 @@ Word create_link(const char* name, void* handle, int count, const char* const* o
   PASS_THROUGH(prefix##GetInfoLogSize##suffix)                                                                         \
   PASS_THROUGH(prefix##GetLinkedCubin##suffix)                                                                         \
   PASS_THROUGH(prefix##GetLinkedCubinSize##suffix)                                                                     \
-  PASS_THROUGH(prefix##GetLinkedLTOIR##suffix) \
-  PASS_THROUGH(prefix##GetLinkedLTOIRSize##suffix) \
+  PASS_THROUGH(prefix##GetLinkedLTOIR##suffix)                                                                         \
+  PASS_THROUGH(prefix##GetLinkedLTOIRSize##suffix)                                                                     \
   PASS_THROUGH(prefix##GetLinkedPtx##suffix)                                                                           \
   PASS_THROUGH(prefix##GetLinkedPtxSize##suffix)
 

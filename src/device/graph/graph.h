@@ -32,7 +32,7 @@ struct Node : Named<CUgraphNode> {
 // The nearest of these nodes and their ancestors that matches, or null.
 const Node* find_upstream(const Edges& edges, const std::function<bool(const Node&)>& matches);
 
-// A graph that the program can edit. As on a card, one thread at a time may use it. All methods throw
+// A graph that the program can edit. One thread at a time may use it. All methods throw
 // Error(invalid_value) for a request that the manual forbids, and then change nothing.
 class Graph : public Named<CUgraph>, public std::enable_shared_from_this<Graph> {
 public:

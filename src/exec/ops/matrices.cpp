@@ -96,10 +96,13 @@ private:
     for (unsigned row = 0; row < tile_size; ++row)
       for (unsigned k = 0; k < shape.depth; ++k) {
         const unsigned block = (n * shape.depth + k) / block_depth;
-        tile[row * shape.depth + k] *= decode_element(shape.form.scale, scales[size_t{row} * lanes_per_row] >> 8 * block);
+        tile[row * shape.depth + k] *=
+            decode_element(shape.form.scale, scales[size_t{row} * lanes_per_row] >> 8 * block);
       }
   }
-  const uint32_t* scales(bool of_b) const { return operation_.argument<uint32_t>(shape.past_b + shape.form.sparse + of_b); }
+  const uint32_t* scales(bool of_b) const {
+    return operation_.argument<uint32_t>(shape.past_b + shape.form.sparse + of_b);
+  }
 
   void decode_a() {
     for (unsigned depth_tile = 0; depth_tile < shape.form.depth_tiles; ++depth_tile)
@@ -239,7 +242,7 @@ EffectFunction find_f32_product(const ir::Instruction& instruction) {
 EffectFunction find_matrix_product(const ir::Instruction& instruction) {
   if (instruction.opcode != ir::Opcode::matrix_product) return nullptr;
   if (instruction.type == ir::Type::f64) return matrix_product<f64_sum>;
-  if (instruction.type == ir::Type::f32) 
+  if (instruction.type == ir::Type::f32)
     return find_f32_product<ir::Element::tf32, ir::Element::f16, ir::Element::bf16>(instruction);
   return ir::MatrixForm::of(instruction).saturates ? matrix_product<saturated_sum> : matrix_product<wrapped_sum>;
 }

@@ -6,7 +6,8 @@
 
 namespace stuntgpu::math {
 
-// A Poisson distribution as cuRAND's device headers sample it: by an alias table, or as a normal one if its mean is high.
+// A Poisson distribution as cuRAND's device headers sample it: by an alias table, or as a normal one if its mean is
+// high.
 struct Poisson {
   static bool takes(double mean) { return mean > 0 && mean <= 400'000; }
 

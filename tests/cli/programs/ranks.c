@@ -32,7 +32,8 @@ int main(int argc, char** argv) {
   ncclAllReduce(values, values, count, ncclInt, ncclSum, communicator, NULL);
 
   if (strcmp(trouble, "death") == 0) {
-    while (error == ncclSuccess && cudaStreamQuery(NULL) == cudaErrorNotReady) ncclCommGetAsyncError(communicator, &error);
+    while (error == ncclSuccess && cudaStreamQuery(NULL) == cudaErrorNotReady)
+      ncclCommGetAsyncError(communicator, &error);
     ncclCommAbort(communicator);
     return printf("error %d, then %d\n", error, cudaDeviceSynchronize()) < 0;
   }

@@ -11,8 +11,8 @@ cublasLtMatmulHeuristicResult_t checked_algorithm(Handle handle, cublasLtMatmulD
                                                   cublasLtMatrixLayout_t b, cublasLtMatrixLayout_t c,
                                                   cublasLtMatrixLayout_t d) {
   session_of(handle);
-  [[maybe_unused]] const LtProblem checked(inside<Matmul>(matmul), nullptr, inside<Layout>(a), nullptr, inside<Layout>(b),
-                                           nullptr, inside<Layout>(c), nullptr, inside<Layout>(d));
+  [[maybe_unused]] const LtProblem checked(inside<Matmul>(matmul), nullptr, inside<Layout>(a), nullptr,
+                                           inside<Layout>(b), nullptr, inside<Layout>(c), nullptr, inside<Layout>(d));
   cublasLtMatmulHeuristicResult_t result{.state = CUBLAS_STATUS_SUCCESS, .wavesCount = 1};
   inside<Algorithm>(&result.algo) = {};
   return result;
@@ -29,7 +29,9 @@ constexpr math::Scalar absent_factor;
 } // namespace
 } // namespace cublas
 
-void cublas::cublasLtCreate(cublasLtHandle_t* handle) { out(handle) = static_cast<cublasLtHandle_t>(open_session(false)); }
+void cublas::cublasLtCreate(cublasLtHandle_t* handle) {
+  out(handle) = static_cast<cublasLtHandle_t>(open_session(false));
+}
 void cublas::cublasLtDestroy(Handle handle) { cublas::cublasDestroy(handle); }
 
 size_t cublas::cublasLtGetVersion() { return CUBLAS_VERSION; }
@@ -39,8 +41,8 @@ const char* cublas::cublasLtGetStatusName(cublasStatus_t status) { return cublas
 const char* cublas::cublasLtGetStatusString(cublasStatus_t status) { return cublas::cublasGetStatusString(status); }
 
 void cublas::cublasLtMatmulAlgoGetHeuristic(Handle handle, cublasLtMatmulDesc_t matmul, cublasLtMatrixLayout_t a,
-                                            cublasLtMatrixLayout_t b, cublasLtMatrixLayout_t c, cublasLtMatrixLayout_t d,
-                                            cublasLtMatmulPreference_t preference, int wanted,
+                                            cublasLtMatrixLayout_t b, cublasLtMatrixLayout_t c,
+                                            cublasLtMatrixLayout_t d, cublasLtMatmulPreference_t preference, int wanted,
                                             cublasLtMatmulHeuristicResult_t* results, int* found) {
   out(found) = 0;
   require(preference != nullptr && wanted > 0);

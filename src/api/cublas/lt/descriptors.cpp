@@ -138,43 +138,54 @@ Array Layout::at(const void* pointer, bool is_written) const {
 
 } // namespace cublas
 
-void cublas::cublasLtMatrixLayoutInit_internal(cublasLtMatrixLayout_t descriptor, size_t size, Element type, uint64_t rows, uint64_t columns, int64_t leading_dimension) {
+void cublas::cublasLtMatrixLayoutInit_internal(cublasLtMatrixLayout_t descriptor, size_t size, Element type,
+                                               uint64_t rows, uint64_t columns, int64_t leading_dimension) {
   initialise_inside(descriptor, size, Layout{type, rows, columns, leading_dimension});
 }
 
-void cublas::cublasLtMatrixLayoutCreate(cublasLtMatrixLayout_t* descriptor, Element type, uint64_t rows, uint64_t columns, int64_t leading_dimension) {
+void cublas::cublasLtMatrixLayoutCreate(cublasLtMatrixLayout_t* descriptor, Element type, uint64_t rows,
+                                        uint64_t columns, int64_t leading_dimension) {
   out(descriptor) = create(Layout{type, rows, columns, leading_dimension});
 }
 
 void cublas::cublasLtMatrixLayoutDestroy(cublasLtMatrixLayout_t descriptor) { delete descriptor; }
 
-void cublas::cublasLtMatrixLayoutSetAttribute(cublasLtMatrixLayout_t descriptor, cublasLtMatrixLayoutAttribute_t attribute, const void* value, size_t size) {
+void cublas::cublasLtMatrixLayoutSetAttribute(cublasLtMatrixLayout_t descriptor,
+                                              cublasLtMatrixLayoutAttribute_t attribute, const void* value,
+                                              size_t size) {
   set_field(field_of(inside<Layout>(descriptor), attribute), value, size);
 }
 
-void cublas::cublasLtMatrixLayoutGetAttribute(cublasLtMatrixLayout_t descriptor, cublasLtMatrixLayoutAttribute_t attribute, void* value, size_t size, size_t* written) {
+void cublas::cublasLtMatrixLayoutGetAttribute(cublasLtMatrixLayout_t descriptor,
+                                              cublasLtMatrixLayoutAttribute_t attribute, void* value, size_t size,
+                                              size_t* written) {
   get_field(field_of(inside<Layout>(descriptor), attribute), value, size, written);
 }
 
-void cublas::cublasLtMatmulDescInit_internal(cublasLtMatmulDesc_t descriptor, size_t size, cublasComputeType_t compute_type, Element scale_type) {
+void cublas::cublasLtMatmulDescInit_internal(cublasLtMatmulDesc_t descriptor, size_t size,
+                                             cublasComputeType_t compute_type, Element scale_type) {
   initialise_inside(descriptor, size, Matmul{compute_type, scale_type});
 }
 
-void cublas::cublasLtMatmulDescCreate(cublasLtMatmulDesc_t* descriptor, cublasComputeType_t compute_type, Element scale_type) {
+void cublas::cublasLtMatmulDescCreate(cublasLtMatmulDesc_t* descriptor, cublasComputeType_t compute_type,
+                                      Element scale_type) {
   out(descriptor) = create(Matmul{compute_type, scale_type});
 }
 
 void cublas::cublasLtMatmulDescDestroy(cublasLtMatmulDesc_t descriptor) { delete descriptor; }
 
-void cublas::cublasLtMatmulDescSetAttribute(cublasLtMatmulDesc_t descriptor, cublasLtMatmulDescAttributes_t attribute, const void* value, size_t size) {
+void cublas::cublasLtMatmulDescSetAttribute(cublasLtMatmulDesc_t descriptor, cublasLtMatmulDescAttributes_t attribute,
+                                            const void* value, size_t size) {
   set_field(field_of(inside<Matmul>(descriptor), attribute), value, size);
 }
 
-void cublas::cublasLtMatmulDescGetAttribute(cublasLtMatmulDesc_t descriptor, cublasLtMatmulDescAttributes_t attribute, void* value, size_t size, size_t* written) {
+void cublas::cublasLtMatmulDescGetAttribute(cublasLtMatmulDesc_t descriptor, cublasLtMatmulDescAttributes_t attribute,
+                                            void* value, size_t size, size_t* written) {
   get_field(field_of(inside<Matmul>(descriptor), attribute), value, size, written);
 }
 
-void cublas::cublasLtMatrixTransformDescInit_internal(cublasLtMatrixTransformDesc_t descriptor, size_t size, Element scale_type) {
+void cublas::cublasLtMatrixTransformDescInit_internal(cublasLtMatrixTransformDesc_t descriptor, size_t size,
+                                                      Element scale_type) {
   initialise_inside(descriptor, size, Transform{scale_type});
 }
 
@@ -184,11 +195,15 @@ void cublas::cublasLtMatrixTransformDescCreate(cublasLtMatrixTransformDesc_t* de
 
 void cublas::cublasLtMatrixTransformDescDestroy(cublasLtMatrixTransformDesc_t descriptor) { delete descriptor; }
 
-void cublas::cublasLtMatrixTransformDescSetAttribute(cublasLtMatrixTransformDesc_t descriptor, cublasLtMatrixTransformDescAttributes_t attribute, const void* value, size_t size) {
+void cublas::cublasLtMatrixTransformDescSetAttribute(cublasLtMatrixTransformDesc_t descriptor,
+                                                     cublasLtMatrixTransformDescAttributes_t attribute,
+                                                     const void* value, size_t size) {
   set_field(field_of(inside<Transform>(descriptor), attribute), value, size);
 }
 
-void cublas::cublasLtMatrixTransformDescGetAttribute(cublasLtMatrixTransformDesc_t descriptor, cublasLtMatrixTransformDescAttributes_t attribute, void* value, size_t size, size_t* written) {
+void cublas::cublasLtMatrixTransformDescGetAttribute(cublasLtMatrixTransformDesc_t descriptor,
+                                                     cublasLtMatrixTransformDescAttributes_t attribute, void* value,
+                                                     size_t size, size_t* written) {
   get_field(field_of(inside<Transform>(descriptor), attribute), value, size, written);
 }
 
@@ -202,11 +217,15 @@ void cublas::cublasLtMatmulPreferenceCreate(cublasLtMatmulPreference_t* descript
 
 void cublas::cublasLtMatmulPreferenceDestroy(cublasLtMatmulPreference_t descriptor) { delete descriptor; }
 
-void cublas::cublasLtMatmulPreferenceSetAttribute(cublasLtMatmulPreference_t descriptor, cublasLtMatmulPreferenceAttributes_t attribute, const void* value, size_t size) {
+void cublas::cublasLtMatmulPreferenceSetAttribute(cublasLtMatmulPreference_t descriptor,
+                                                  cublasLtMatmulPreferenceAttributes_t attribute, const void* value,
+                                                  size_t size) {
   set_field(field_of(inside<Preference>(descriptor), attribute), value, size);
 }
 
-void cublas::cublasLtMatmulPreferenceGetAttribute(cublasLtMatmulPreference_t descriptor, cublasLtMatmulPreferenceAttributes_t attribute, void* value, size_t size, size_t* written) {
+void cublas::cublasLtMatmulPreferenceGetAttribute(cublasLtMatmulPreference_t descriptor,
+                                                  cublasLtMatmulPreferenceAttributes_t attribute, void* value,
+                                                  size_t size, size_t* written) {
   get_field(field_of(inside<Preference>(descriptor), attribute), value, size, written);
 }
 

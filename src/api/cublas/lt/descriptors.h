@@ -1,4 +1,5 @@
-// cuBLASLt's descriptors. Programs may keep them on their own stack, so each lives inside the header's opaque structure.
+// cuBLASLt's descriptors. Programs may keep them on their own stack, so each lives inside the header's opaque
+// structure.
 #pragma once
 
 #include "api/cublas/computation.h"

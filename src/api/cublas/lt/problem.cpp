@@ -25,11 +25,11 @@ bool is_8_bit_float(Element type) { return type == CUDA_R_8F_E4M3 || type == CUD
 
 void check_epilogue(cublasLtEpilogue_t epilogue) {
   constexpr cublasLtEpilogue_t known[] = {
-      CUBLASLT_EPILOGUE_DEFAULT,     CUBLASLT_EPILOGUE_RELU,          CUBLASLT_EPILOGUE_RELU_AUX,
-      CUBLASLT_EPILOGUE_BIAS,        CUBLASLT_EPILOGUE_RELU_BIAS,     CUBLASLT_EPILOGUE_RELU_AUX_BIAS,
-      CUBLASLT_EPILOGUE_DRELU,       CUBLASLT_EPILOGUE_DRELU_BGRAD,   CUBLASLT_EPILOGUE_GELU,
-      CUBLASLT_EPILOGUE_GELU_AUX,    CUBLASLT_EPILOGUE_GELU_BIAS,     CUBLASLT_EPILOGUE_GELU_AUX_BIAS,
-      CUBLASLT_EPILOGUE_DGELU,       CUBLASLT_EPILOGUE_DGELU_BGRAD,   CUBLASLT_EPILOGUE_BGRADA,
+      CUBLASLT_EPILOGUE_DEFAULT,  CUBLASLT_EPILOGUE_RELU,        CUBLASLT_EPILOGUE_RELU_AUX,
+      CUBLASLT_EPILOGUE_BIAS,     CUBLASLT_EPILOGUE_RELU_BIAS,   CUBLASLT_EPILOGUE_RELU_AUX_BIAS,
+      CUBLASLT_EPILOGUE_DRELU,    CUBLASLT_EPILOGUE_DRELU_BGRAD, CUBLASLT_EPILOGUE_GELU,
+      CUBLASLT_EPILOGUE_GELU_AUX, CUBLASLT_EPILOGUE_GELU_BIAS,   CUBLASLT_EPILOGUE_GELU_AUX_BIAS,
+      CUBLASLT_EPILOGUE_DGELU,    CUBLASLT_EPILOGUE_DGELU_BGRAD, CUBLASLT_EPILOGUE_BGRADA,
       CUBLASLT_EPILOGUE_BGRADB};
   require(std::ranges::count(known, epilogue) == 1);
 }
@@ -123,7 +123,9 @@ private:
     return is_vector ? column_of(view) : Column(count, view.get(0));
   }
 
-  Element chosen_or(int32_t chosen, Element usual) const { return chosen == Matmul::unset_type ? usual : Element(chosen); }
+  Element chosen_or(int32_t chosen, Element usual) const {
+    return chosen == Matmul::unset_type ? usual : Element(chosen);
+  }
 
   math::View bias(Size count, bool is_written) const {
     const Element c_type = problem_.c.shape.type, d_type = problem_.d.shape.type;
@@ -142,9 +144,9 @@ private:
     Pointer pointer = Pointer(matmul_.aux, is_mask ? CUDA_R_8U : chosen_or(matmul_.aux_type, usual))
                           .strided(matmul_.aux_stride / per_element);
     pointer.is_written = has(relu | gelu);
-    aux_ = turn_(matrix(pointer, (rows_ + per_element - 1) / per_element, columns_,
-                        matmul_.aux_leading_dimension / per_element),
-                 index_);
+    aux_ = turn_(
+        matrix(pointer, (rows_ + per_element - 1) / per_element, columns_, matmul_.aux_leading_dimension / per_element),
+        index_);
     aux_scale_ = scales(matmul_.aux_scale, 1)[0].real();
   }
 
@@ -200,13 +202,16 @@ LtProblem::LtProblem(const Matmul& matmul, const void* A, const Layout& a_layout
   const bool is_narrow = is_8_bit_float(a.shape.type) && is_8_bit_float(b.shape.type);
   require(matmul.scale_type == usual_scale || (usual_scale == CUDA_R_32I && matmul.scale_type == CUDA_R_32F));
   require((is_narrow || (a.shape.type == b.shape.type && c.shape.type == d.shape.type)) &&
-              math::is_complex(a.shape.type) == is_complex && (!is_complex || matmul.epilogue == CUBLASLT_EPILOGUE_DEFAULT),
+              math::is_complex(a.shape.type) == is_complex &&
+              (!is_complex || matmul.epilogue == CUBLASLT_EPILOGUE_DEFAULT),
           CUDA_ERROR_NOT_SUPPORTED);
   constexpr unsigned first_with_8_bit_floats = 89;
   require(!is_narrow || current_device().profile().capability() >= first_with_8_bit_floats, CUDA_ERROR_NOT_SUPPORTED);
   require(matmul.c_form == CUBLAS_OP_N && matmul.triangle == CUBLAS_FILL_MODE_FULL, CUDA_ERROR_NOT_SUPPORTED);
-  for (const Matmul::Scale& scale : {matmul.a_scale, matmul.b_scale, matmul.c_scale, matmul.d_scale, matmul.d_out_scale})
-    if (scale.mode != CUBLASLT_MATMUL_MATRIX_SCALE_SCALAR_32F && scale.mode != CUBLASLT_MATMUL_MATRIX_SCALE_OUTER_VEC_32F)
+  for (const Matmul::Scale& scale :
+       {matmul.a_scale, matmul.b_scale, matmul.c_scale, matmul.d_scale, matmul.d_out_scale})
+    if (scale.mode != CUBLASLT_MATMUL_MATRIX_SCALE_SCALAR_32F &&
+        scale.mode != CUBLASLT_MATMUL_MATRIX_SCALE_OUTER_VEC_32F)
       throw unsupported("block scaling in cuBLASLt");
 }
 
