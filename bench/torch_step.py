@@ -4,6 +4,7 @@ Usage: stuntgpu run --gpu rtx5090 -- python bench/torch_step.py
 """
 
 import importlib
+import itertools
 import resource
 import statistics
 import sys
@@ -14,7 +15,7 @@ from pathlib import Path
 
 def median_step(steps: Iterator[float]) -> float:
     ends = [time.perf_counter() for _ in steps]
-    return statistics.median(later - earlier for earlier, later in zip(ends[9:], ends[10:], strict=False))
+    return statistics.median(later - earlier for earlier, later in itertools.pairwise(ends[9:]))
 
 
 def peak_megabytes() -> int:

@@ -26,7 +26,7 @@ def become_command(arguments: Sequence[str]) -> NoReturn:
     # Python ignores these, and the user's program would inherit that.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
-    path = command_path()
+    path = str(command_path())
     os.execv(path, [path, *arguments])
 
 

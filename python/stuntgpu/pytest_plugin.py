@@ -27,7 +27,7 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     if _own_process.STARTED_VARIABLE in os.environ or not (given.stuntgpu or given.stuntgpu_options):
         return
     if capture := early_config.pluginmanager.getplugin("capturemanager"):
-        capture.stop_global_capturing()  # type: ignore[attr-defined]
+        capture.stop_global_capturing()
     os.environ[_own_process.STARTED_VARIABLE] = "1"
     become_command(["run", *shlex.split(given.stuntgpu_options or ""), "--", sys.executable, *sys.orig_argv[1:]])
 

@@ -127,7 +127,7 @@ private:
   Cursor cursor_;
   std::map<uint64_t, uint64_t> symbols_;
   uint64_t address_unit_ = 0, line_range_ = 0;
-  int64_t line_base_ = 0;
+  int8_t line_base_ = 0;
   std::vector<uint8_t> operand_counts_;
 
   LineTable table_;

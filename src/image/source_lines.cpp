@@ -14,7 +14,7 @@ using Rows = std::vector<LineTable::Row>;
 std::string directives_for(const Rows& rows, size_t index, int depth = 0) {
   constexpr int deepest = 32;
   const LineTable::Row& row = rows[index];
-  const std::string own = fmt::format(" .loc {} {} 0", uint16_t(row.file), row.line & INT32_MAX);
+  std::string own = fmt::format(" .loc {} {} 0", uint16_t(row.file), row.line & INT32_MAX);
   if (row.caller == 0 || row.caller > index || depth == deepest) return own;
   const LineTable::Row& caller = rows[row.caller - 1];
   return directives_for(rows, row.caller - 1, depth + 1) + own +

@@ -151,9 +151,9 @@ TEST(RandomCalls, GiveCodes) {
   Pools pools;
   std::atomic<int> successes = 0;
   constexpr int thread_count = 4, calls_each = 20'000;
-  std::vector<std::jthread> threads;
+  std::vector<std::jthread> threads(thread_count);
   for (int index = 0; index < thread_count; ++index) {
-    threads.emplace_back([&, index] {
+    threads[index] = std::jthread([&, index] {
       Caller caller(pools, GTEST_FLAG_GET(random_seed) * thread_count + index);
       for (int turn = 0; turn < calls_each; ++turn) {
         const int code = steps[caller.random() % steps.size()](caller);

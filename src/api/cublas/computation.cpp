@@ -182,8 +182,8 @@ void Computation::run(std::function<void(const Turn&)> body) {
 void Computation::run(const char* routine, Element type, std::vector<Argument> arguments, Size problems) {
   require(problems >= 0);
   run([=, arguments = std::move(arguments)](const Turn& turn) {
-    std::vector<std::vector<math::Argument>> calls;
-    for (Size problem = 0; problem < problems; ++problem) calls.push_back(turn(arguments, problem));
+    std::vector<std::vector<math::Argument>> calls(problems);
+    for (Size problem = 0; problem < problems; ++problem) calls[problem] = turn(arguments, problem);
     turn.workers().for_each(
         calls.size(), [&](size_t problem) { math::call_blas(routine, math::working_type(type), calls[problem]); });
   });

@@ -115,7 +115,7 @@ uint32_t draw_poisson(Sequence& sequence, const Poisson& poisson) {
   if (poisson.has_table()) return poisson.look_up(_curand_uniform_double(sequence.bits()));
   double normal = 0;
   sequence.normal(normal);
-  return uint32_t(poisson.deviation() * normal + poisson.mean + 0.5);
+  return uint32_t(std::llround(poisson.deviation() * normal + poisson.mean));
 }
 
 // Fills `count` of the sample's values, from `first` on.
