@@ -93,9 +93,14 @@ def run_if_marked(item: pytest.Item, next_item: pytest.Item | None) -> bool | No
     if not item.get_closest_marker("stuntgpu") or item.config.pluginmanager.has_plugin(ORDER_VARIABLE):
         return None
     item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
-    for report in reports_from_child(item):
-        item.ihook.pytest_runtest_logreport(report=report)
+    if item.config.pluginmanager.has_plugin("timeout"):  # the child has a timer of its own
+        item.config.hook.pytest_timeout_cancel_timer(item=item)
+    *reports, teardown = reports_from_child(item)
     # The test before this one has left the fixtures that the two would share.
-    item.session._setupstate.teardown_exact(next_item)
+    left = pytest.CallInfo.from_call(lambda: item.session._setupstate.teardown_exact(next_item), "teardown")
+    if left.excinfo:
+        teardown = pytest.TestReport.from_item_and_call(item, left)
+    for report in (*reports, teardown):
+        item.ihook.pytest_runtest_logreport(report=report)
     item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
     return True

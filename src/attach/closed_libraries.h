@@ -13,9 +13,10 @@ struct ClosedLibrary {
 
 inline constexpr ClosedLibrary closed_libraries[] = {
     {"libcublas", "cuBLAS", true},      {"libcudnn", "cuDNN", false},       {"libcudss", "cuDSS", false},
-    {"libcufft", "cuFFT", true},        {"libcupti", "CUPTI", false},       {"libcurand", "cuRAND", true},
-    {"libcusolver", "cuSOLVER", false}, {"libcusparse", "cuSPARSE", false}, {"libcutensor", "cuTENSOR", false},
-    {"libnpp", "NPP", false},           {"libnvjpeg", "nvJPEG", false},     {"libnvshmem", "NVSHMEM", false},
+    {"libcufftw", "cuFFTW", false},     {"libcufft", "cuFFT", true},        {"libcupti", "CUPTI", false},
+    {"libcurand", "cuRAND", true},      {"libcusolver", "cuSOLVER", false}, {"libcusparse", "cuSPARSE", false},
+    {"libcutensor", "cuTENSOR", false}, {"libnpp", "NPP", false},           {"libnvjpeg", "nvJPEG", false},
+    {"libnvshmem", "NVSHMEM", false},
 };
 
 // Null if the file's name is not that of one.

@@ -9,12 +9,14 @@ namespace stuntgpu::check {
 
 // A launch or a copy, as the maker of accesses. A copy counts as one block of one thread.
 struct Actor {
+  static constexpr std::string_view routine = "library routine";
+
   Actor(observe::ActivityPtr activity, const exec::Launch& launch);
   Actor(observe::ActivityPtr activity, std::string_view transfer);
 
   observe::ActivityPtr activity;
   std::shared_ptr<const exec::Kernel> kernel; // null for a copy
-  std::string_view transfer;                  // "copy", "memset" or "library routine"
+  std::string_view transfer;                  // "copy", "memset" or `routine`
   Dim3 grid, block, cluster;
   uint64_t first_block = 0, block_count = grid.count();
   uint64_t origin = 0; // the same for all that come from one kernel or one call in the program

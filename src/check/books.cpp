@@ -9,12 +9,17 @@ struct Diagnosis {
   const char *rivals, *cure;
 };
 
+const char* names_of_rivals(const Actor& one, const Actor& other) {
+  if (one.transfer == Actor::routine || other.transfer == Actor::routine) return "a library's routine and other work";
+  return one.kernel || other.kernel ? "a kernel and a copy or memset" : "two copies or memsets";
+}
+
 Diagnosis diagnose(const Actor& actor, const Touch& now, const Actor& other, const Touch& old) {
   const bool is_one_launch = &actor == &other;
   if (now.is_strong && old.is_strong)
     return {"atomics whose scope does not include each other", "give both a scope that holds both threads"};
   if (!is_one_launch && (!actor.kernel || !other.kernel))
-    return {actor.kernel || other.kernel ? "a kernel and a copy or memset" : "two copies or memsets",
+    return {names_of_rivals(actor, other),
             "put both in one stream, or order them with an event or a synchronising call"};
   if (!is_one_launch)
     return {"two launches", "put both in one stream, or order them with an event or an edge of their graph"};

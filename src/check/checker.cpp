@@ -119,7 +119,7 @@ void Checker::transferring(const observe::ActivityPtr& activity, const observe::
 void Checker::computing(const observe::ActivityPtr& activity, const char*) {
   if (!books_.checks.watch_kernels()) return;
   const std::lock_guard lock(books_.mutex);
-  routines_[activity.get()] = books_.actors.add(Actor(activity, "library routine"));
+  routines_[activity.get()] = books_.actors.add(Actor(activity, Actor::routine));
 }
 
 void Checker::touching(const observe::ActivityPtr& activity, const observe::Operand& operand) {

@@ -66,7 +66,8 @@ std::string Reporter::take_recent() {
     observe::Finding receipt = entry.finding;
     receipt.taken = std::exchange(entry.untaken, 0);
     notes_.add(observe::Notes::Topic::findings, to_note(receipt));
-    text += to_text(entry.finding) + '\n';
+    receipt.count = receipt.taken;
+    text += to_text(receipt) + '\n';
   }
   return text;
 }

@@ -7,17 +7,27 @@
 #include "support/thread.h"
 
 #include <dlfcn.h>
-#include <sys/stat.h>
+#include <utility>
 
 namespace stuntgpu::collective {
 namespace {
+
+Endpoint::Delivery delivered() {
+  std::promise<void> promise;
+  promise.set_value();
+  return promise.get_future();
+}
 
 class LocalEndpoint final : public Endpoint {
 public:
   LocalEndpoint(std::shared_ptr<std::vector<Mailbox>> mailboxes, int rank)
       : mailboxes_(std::move(mailboxes)), rank_(rank) {}
 
-  void send(int peer, Message message) override { mailboxes_->at(peer).deliver(rank_, std::move(message)); }
+  Delivery send(int peer, Message message) override {
+    mailboxes_->at(peer).deliver(rank_, std::move(message));
+    return delivered();
+  }
+
   Mailbox& mailbox() override { return mailboxes_->at(rank_); }
 
 private:
@@ -28,7 +38,7 @@ private:
 // A thread for each peer takes its messages as they come, so that no send waits for the peer's program.
 class WiredEndpoint final : public Endpoint {
 public:
-  WiredEndpoint(Wire* wire, int rank, int size) : wire_(wire), rank_(rank), sending_(size) {
+  WiredEndpoint(Wire* wire, int rank, int size) : wire_(wire), rank_(rank), latest_(size, delivered()) {
     for (int peer = 0; peer < size; ++peer)
       if (peer != rank) listeners_.push_back(start_thread([=, this] { listen_to(peer); }));
   }
@@ -36,12 +46,24 @@ public:
   ~WiredEndpoint() override {
     wire_->interrupt();
     for (std::thread& listener : listeners_) listener.join();
+    for (const Delivery& delivery : latest_) delivery.wait();
   }
 
-  void send(int peer, Message message) override {
-    if (peer == rank_) return mailbox_.deliver(rank_, std::move(message));
+  Delivery send(int peer, Message message) override {
+    if (peer == rank_) {
+      mailbox_.deliver(rank_, std::move(message));
+      return delivered();
+    }
+    const std::lock_guard lock(mutex_);
+    const auto task = std::make_shared<std::packaged_task<void()>>(
+        [this, peer, message = std::move(message), earlier = latest_[peer]]() mutable {
+          std::exchange(earlier, {}).wait();
+          send_over_wire(peer, std::exchange(message, {}));
+        });
+    latest_[peer] = task->get_future();
     // A broken connection raises SIGPIPE in the thread that writes to it, so that must not be one of the program's.
-    start_thread([&] { send_over_wire(peer, message); }).join();
+    start_thread([task] { (*task)(); }).detach();
+    return latest_[peer];
   }
 
   Mailbox& mailbox() override { return mailbox_; }
@@ -56,7 +78,6 @@ private:
   };
 
   void send_over_wire(int peer, const Message& message) {
-    const std::lock_guard lock(sending_[peer]);
     const Header header{message.channel, message.call, message.data.size()};
     if (!wire_->send(peer, message_slot, &header, sizeof header)) return;
     if (header.bytes > 0 && !wire_->send(peer, message_slot, message.data.data(), header.bytes)) return;
@@ -79,7 +100,8 @@ private:
   const std::unique_ptr<Wire> wire_;
   const int rank_;
   Mailbox mailbox_;
-  std::vector<std::mutex> sending_;
+  std::mutex mutex_;
+  std::vector<Delivery> latest_; // for each peer; under the lock
   std::vector<std::thread> listeners_;
 };
 
@@ -103,7 +125,6 @@ std::shared_ptr<Endpoint> endpoint_between_processes(const std::filesystem::path
   if (!library) throw Error(Status::not_found, std::string("NCCL between processes needs Gloo: ") + dlerror());
   const auto connect = reinterpret_cast<decltype(&stuntgpu_connect_wire)>(dlsym(library, "stuntgpu_connect_wire"));
 
-  mkdir(folder.c_str(), S_IRWXU);
   const std::string interface = chosen_interface();
   WireRequest request{folder.c_str(), interface.c_str(), rank, size, {}};
   Wire* wire = nullptr;

@@ -3,6 +3,7 @@
 #include "collective/mailbox.h"
 
 #include <filesystem>
+#include <future>
 #include <memory>
 
 namespace stuntgpu::collective {
@@ -12,14 +13,15 @@ class Endpoint {
 public:
   virtual ~Endpoint() = default;
 
-  // Returns when the message is in the peer's mailbox, or never will be.
-  virtual void send(int peer, Message message) = 0;
+  // Ready when the message is in the peer's mailbox, or never will be. Messages to one peer keep their order.
+  using Delivery = std::shared_future<void>;
+  virtual Delivery send(int peer, Message message) = 0;
   virtual Mailbox& mailbox() = 0;
 };
 
 std::vector<std::shared_ptr<Endpoint>> endpoints_in_process(int size);
 
-// Waits for the other ranks, which meet by way of the folder. Throws Error.
+// Waits for the other ranks, which meet by way of a folder that exists. Throws Error.
 std::shared_ptr<Endpoint> endpoint_between_processes(const std::filesystem::path& folder, int rank, int size);
 
 } // namespace stuntgpu::collective

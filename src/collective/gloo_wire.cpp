@@ -31,6 +31,7 @@ public:
   bool send(int peer, unsigned slot, const void* data, size_t bytes) noexcept override {
     try {
       const auto buffer = context_.createUnboundBuffer(const_cast<void*>(data), bytes);
+      const Waiting waiting(*this, *buffer);
       buffer->send(peer, slot);
       return buffer->waitSend(nullptr, forever);
     } catch (const std::exception&) {
@@ -52,17 +53,22 @@ public:
   void interrupt() noexcept override {
     const std::lock_guard lock(mutex_);
     is_interrupted_ = true;
-    for (Buffer* const buffer : waiting_) buffer->abortWaitRecv();
+    for (Buffer* const buffer : waiting_) end_waits(*buffer);
   }
 
 private:
   using Buffer = gloo::transport::UnboundBuffer;
 
+  static void end_waits(Buffer& buffer) {
+    buffer.abortWaitSend();
+    buffer.abortWaitRecv();
+  }
+
   struct Waiting {
     Waiting(GlooWire& wire, Buffer& buffer) : wire(wire), buffer(buffer) {
       const std::lock_guard lock(wire.mutex_);
       wire.waiting_.insert(&buffer);
-      if (wire.is_interrupted_) buffer.abortWaitRecv();
+      if (wire.is_interrupted_) end_waits(buffer);
     }
     Waiting(const Waiting&) = delete;
     ~Waiting() {

@@ -22,6 +22,8 @@ public:
   // The oldest message that can answer `call`: any but a send for a collective, and any at all for a receive. If none
   // will come it gives a farewell, and nothing if none has come in time.
   std::optional<Message> take(int sender, uint64_t channel, const Call& call, std::chrono::milliseconds patience);
+  // If it has left.
+  std::optional<Message> farewell_of(int sender, uint64_t channel);
 
 private:
   std::mutex mutex_;

@@ -31,7 +31,7 @@ struct Call {
   ncclDataType_t type = ncclChar;
   ncclRedOp_t reduction = ncclSum; // ncclNumOps stands for any that the program has made
   int root = 0;                    // or the peer
-  uint64_t count = 0;
+  uint64_t count = 0;              // of a split, its number among those of its communicator
 
   bool operator==(const Call&) const = default;
 

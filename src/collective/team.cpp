@@ -10,6 +10,8 @@ namespace stuntgpu::collective {
 namespace {
 
 constexpr std::chrono::milliseconds between_looks{20};
+// For a rank that is frozen, as under a debugger.
+constexpr std::chrono::seconds patience_to_leave{1};
 
 std::string line_for(int rank, const Message& message) {
   if (message.call.kind != Call::Kind::farewell) return fmt::format("\n  rank {} calls {}", rank, message.call.text());
@@ -30,8 +32,13 @@ Team::Team(std::shared_ptr<Endpoint> endpoint, int rank, int size)
   std::iota(members_.begin(), members_.end(), 0);
 }
 
-void Team::send(int peer, const Call& call, Bytes data) const {
-  endpoint_->send(members_[peer], {channel_, call, std::move(data)});
+void Team::send(int peer, const Call& call, Bytes data, const Watcher& watcher) const {
+  // A collective finds that out when it receives.
+  if (call.kind == Call::Kind::send)
+    if (const auto farewell = endpoint_->mailbox().farewell_of(members_[peer], channel_))
+      throw failure_from(*farewell, line_for(peer, *farewell) + line_for(rank_, {.call = call}));
+  const Endpoint::Delivery delivery = endpoint_->send(members_[peer], {channel_, call, std::move(data)});
+  while (delivery.wait_for(between_looks) != std::future_status::ready) watcher(call, peer);
 }
 
 Message Team::take(int peer, const Call& call, const Watcher& watcher) const {
@@ -51,16 +58,31 @@ Bytes Team::receive(const Call& call, const Watcher& watcher) const {
 }
 
 std::vector<Bytes> Team::receive_from_all(const Call& call, const Watcher& watcher) const {
-  std::vector<Message> messages(size());
-  for (int peer = 0; peer < size(); ++peer) messages[peer] = take(peer, call, watcher);
-  const auto odd_one = std::ranges::find_if(messages, [&](const Message& message) { return message.call != call; });
+  std::vector<std::optional<Message>> messages(size());
+  const auto is_farewell = [](const auto& message) { return message && message->call.kind == Call::Kind::farewell; };
+  const auto look = [&](int peer, std::chrono::milliseconds patience) {
+    if (!messages[peer]) messages[peer] = endpoint_->mailbox().take(members_[peer], channel_, call, patience);
+    return messages[peer].has_value();
+  };
+  for (int peer = 0; peer < size(); ++peer) {
+    while (!look(peer, between_looks)) {
+      // A rank that is gone must not hide behind one that is late.
+      for (int later = peer + 1; later < size(); ++later) look(later, {});
+      if (std::ranges::any_of(messages, is_farewell)) break;
+      watcher(call, peer);
+    }
+  }
+
+  const auto odd_one =
+      std::ranges::find_if(messages, [&](const auto& message) { return message && message->call != call; });
   if (odd_one != messages.end()) {
     std::string lines;
-    for (int peer = 0; peer < size(); ++peer) lines += line_for(peer, messages[peer]);
-    throw failure_from(*odd_one, lines);
+    for (int peer = 0; peer < size(); ++peer)
+      if (messages[peer]) lines += line_for(peer, *messages[peer]);
+    throw failure_from(**odd_one, lines);
   }
   std::vector<Bytes> data(size());
-  for (int peer = 0; peer < size(); ++peer) data[peer] = std::move(messages[peer].data);
+  for (int peer = 0; peer < size(); ++peer) data[peer] = std::move(messages[peer]->data);
   return data;
 }
 
@@ -72,12 +94,13 @@ Team Team::for_host() const {
 
 std::vector<Bytes> Team::share(const Call& call, std::span<const std::byte> data, const Watcher& watcher) const {
   const Team team = for_host();
-  for (int peer = 0; peer < size(); ++peer) team.send(peer, call, {data.begin(), data.end()});
+  for (int peer = 0; peer < size(); ++peer) team.send(peer, call, {data.begin(), data.end()}, watcher);
   return team.receive_from_all(call, watcher);
 }
 
-std::optional<Team> Team::part(const std::vector<int>& ranks) {
-  const uint64_t channel = Random{channel_, ++parts_made_}.next();
+std::optional<Team> Team::part(const std::vector<int>& ranks, uint64_t number) const {
+  uint64_t channel = Random{channel_, number}.next();
+  for (const int rank : ranks) channel = Random{channel, uint64_t(rank)}.next();
   const auto own = std::ranges::find(ranks, rank_);
   if (own == ranks.end()) return std::nullopt;
   Team team(endpoint_, int(own - ranks.begin()), int(ranks.size()));
@@ -87,8 +110,12 @@ std::optional<Team> Team::part(const std::vector<int>& ranks) {
 }
 
 void Team::leave(std::string_view reason) const {
+  std::vector<Endpoint::Delivery> deliveries;
   for (const int member : members_)
-    for (const uint64_t channel : {channel_, for_host().channel_}) endpoint_->send(member, farewell(channel, reason));
+    for (const uint64_t channel : {channel_, for_host().channel_})
+      deliveries.push_back(endpoint_->send(member, farewell(channel, reason)));
+  const auto deadline = std::chrono::steady_clock::now() + patience_to_leave;
+  for (const Endpoint::Delivery& delivery : deliveries) delivery.wait_until(deadline);
 }
 
 } // namespace stuntgpu::collective

@@ -25,16 +25,15 @@ public:
   int rank() const { return rank_; }
   int size() const { return int(members_.size()); }
 
-  void send(int peer, const Call& call, Bytes data) const;
-  // These throw Failure if a rank has left, or its call does not match.
+  // These throw Failure if a rank has left, or its call does not match. A send learns only of the first.
+  void send(int peer, const Call& call, Bytes data, const Watcher& watcher) const;
   Bytes receive(const Call& call, const Watcher& watcher) const;
   std::vector<Bytes> receive_from_all(const Call& call, const Watcher& watcher) const;
 
   // Gives each rank's `data`. It is for calls that the host makes, and may overtake those in streams.
   std::vector<Bytes> share(const Call& call, std::span<const std::byte> data, const Watcher& watcher) const;
-  // A team of these ranks, in this order. All ranks make their parts in the same order; one that is not in it gets
-  // none.
-  std::optional<Team> part(const std::vector<int>& ranks);
+  // A team of these ranks, in this order; one that is not among them gets none. `number` tells apart such teams.
+  std::optional<Team> part(const std::vector<int>& ranks, uint64_t number) const;
   // The others' waits for this rank fail with "rank N `reason`".
   void leave(std::string_view reason) const;
 
@@ -45,7 +44,7 @@ private:
   std::shared_ptr<Endpoint> endpoint_;
   std::vector<int> members_; // the ranks that the endpoint knows them by
   int rank_;
-  uint64_t channel_ = 0, parts_made_ = 0;
+  uint64_t channel_ = 0;
 };
 
 } // namespace stuntgpu::collective

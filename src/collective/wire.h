@@ -13,7 +13,7 @@ public:
   // Each send is matched by a receive of its size on its slot. They wait for that, and give false if it will never be.
   virtual bool send(int peer, unsigned slot, const void* data, size_t bytes) noexcept = 0;
   virtual bool receive(int peer, unsigned slot, void* data, size_t bytes) noexcept = 0;
-  // Ends the receives that wait, and all later ones.
+  // Ends the sends and receives that wait, and all later ones.
   virtual void interrupt() noexcept = 0;
 };
 

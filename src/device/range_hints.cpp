@@ -55,7 +55,7 @@ RangeHints::Hints RangeHints::common(uint64_t start, uint64_t size) const {
     all.is_read_mostly &= hints.is_read_mostly;
     keep_if_same(all.preferred, hints.preferred);
     keep_if_same(all.last_prefetch, hints.last_prefetch);
-    std::erase_if(all.accessed_by, [&](int device) { return !hints.accessed_by.contains(device); });
+    std::erase_if(all.accessed_by, [&](unsigned device) { return !hints.accessed_by.contains(device); });
   }
   return all;
 }

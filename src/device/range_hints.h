@@ -24,7 +24,7 @@ private:
   struct Hints {
     bool is_read_mostly = false;
     CUmemLocation preferred{}, last_prefetch{};
-    std::set<int> accessed_by; // ordinals, and CU_DEVICE_CPU
+    std::set<unsigned> accessed_by; // ordinals, and then CU_DEVICE_CPU
   };
 
   template <class Change>

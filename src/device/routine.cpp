@@ -3,6 +3,7 @@
 #include "device/context.h"
 #include "device/graph/capture.h"
 #include "device/machine.h"
+#include "device/series.h"
 
 #include <fmt/core.h>
 
@@ -15,11 +16,19 @@ RoutineRun::RoutineRun(const char* name, Context& context, observe::ActivityPtr 
 }
 
 std::byte* RoutineRun::reach(const observe::Operand& operand) {
+  show(operand);
+  return find(operand);
+}
+
+void RoutineRun::show(const observe::Operand& operand) const {
+  if (activity_ && operand.reach() > 0)
+    context_.machine().observation.tell(&observe::Observer::touching, activity_, operand);
+}
+
+std::byte* RoutineRun::find(const observe::Operand& operand) {
   const uint64_t bytes = operand.reach();
   if (bytes == 0) return nullptr;
   Machine& machine = context_.machine();
-  if (activity_) machine.observation.tell(&observe::Observer::touching, activity_, operand);
-
   BufferPtr buffer = machine.allocations.find(operand.address);
   const memory::Accessor accessor{context_.device().bit(), context_.peers.reachable()};
   const std::optional<memory::Range> range = machine.address_space.resolve(operand.address, accessor);
@@ -45,6 +54,8 @@ Workers& RoutineRun::workers() const { return context_.machine().scheduler; }
 void submit(Stream& stream, Routine routine) {
   if (stream.is_capturing())
     stream.captures().add(stream, std::move(routine));
+  else if (const std::shared_ptr<Series> series = routine.series)
+    series->extend_to(stream.enqueue(std::move(routine), series->end()));
   else
     stream.enqueue(std::move(routine));
 }

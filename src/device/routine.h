@@ -9,6 +9,7 @@
 
 namespace stuntgpu::device {
 
+class Series;
 class Stream;
 
 // One run of a routine, in its turn.
@@ -20,6 +21,9 @@ public:
   // Where the host finds an operand, which stays there until the run ends. Throws Error(illegal_address) where a kernel
   // would fault. Not for the threads of `workers`.
   std::byte* reach(const observe::Operand& operand);
+  // The two halves of that, for an operand of which only parts are used.
+  void show(const observe::Operand& operand) const;
+  std::byte* find(const observe::Operand& operand);
   template <class T>
   T* read(uint64_t address, uint64_t count) {
     return reinterpret_cast<T*>(reach({address, count * sizeof(T)}));
@@ -50,6 +54,7 @@ struct Routine {
   std::function<void(RoutineRun&)> body;
   // Whether it waits for others, and so must not take up a worker.
   bool may_block = false;
+  std::shared_ptr<Series> series; // or null
 };
 
 // Enqueues it, or captures it.

@@ -7,6 +7,21 @@
 #include <vector>
 
 namespace stuntgpu::image {
+namespace {
+
+// The linker joins sections of one name. Each unit starts with its .version.
+void add_units(std::string text, std::vector<std::string>& units) {
+  constexpr std::string_view start = "\n.version";
+  std::ranges::replace(text, '\0', '\n');
+  size_t first = 0, version = text.find(start.substr(1));
+  while (version != std::string::npos && (version = text.find(start, version + 1)) != std::string::npos) {
+    units.push_back(text.substr(first, version - first));
+    first = version;
+  }
+  units.push_back(text.substr(first));
+}
+
+} // namespace
 
 Elf parse_cubin(Bytes cubin, std::string_view origin) {
   const std::optional<Elf> elf = Elf::parse(cubin);
@@ -25,7 +40,7 @@ std::vector<std::string> ptx_in_cubin(Bytes cubin, std::string_view origin) {
     if (!elf.name(section).starts_with(".nv_debug_ptx_txt")) continue;
     const std::optional<Bytes> lines = elf.contents(section);
     if (!lines) throw broken_image(origin, section.sh_offset, "the cubin's PTX claims more bytes than there are");
-    std::ranges::replace(units.emplace_back(as_text(*lines)), '\0', '\n');
+    add_units(std::string(as_text(*lines)), units);
   }
   if (units.size() == 1) units[0] = with_source_lines(std::move(units[0]), elf);
   return units;

@@ -1,5 +1,6 @@
 #include "lower/module.h"
 
+#include "lower/grid_groups.h"
 #include "lower/instructions/system_calls.h"
 #include "lower/module_index.h"
 #include "lower/program.h"
@@ -24,7 +25,7 @@ std::string linked_text(std::vector<std::string> texts, const std::string& origi
 } // namespace
 
 Module::Module(std::vector<std::string> units, const std::string& origin)
-    : text_(linked_text(std::move(units), origin)),
+    : text_(with_grid_groups(linked_text(std::move(units), origin))),
       index_(std::make_unique<ModuleIndex>(ptx::Source{text_.view(), origin})) {
   text_.rest();
 }

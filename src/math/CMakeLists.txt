@@ -15,3 +15,9 @@ endif()
 
 # Under a name of ours, so that tools which look for NumPy's BLAS pass it by.
 configure_file(${STUNTGPU_OPENBLAS} ${STUNTGPU_LIB_DIR}/libstuntgpu-blas.so COPYONLY)
+
+add_library(blas_keeper MODULE blas_keeper.c)
+target_link_libraries(blas_keeper PRIVATE -Wl,--no-as-needed ${STUNTGPU_OPENBLAS})
+set_target_properties(blas_keeper PROPERTIES
+  OUTPUT_NAME stuntgpu-blas-keeper LIBRARY_OUTPUT_DIRECTORY ${STUNTGPU_LIB_DIR} SKIP_BUILD_RPATH ON)
+add_dependencies(stuntgpu_math blas_keeper)

@@ -20,6 +20,23 @@
 namespace stuntgpu::math {
 namespace {
 
+constinit std::atomic<int> calls_under_way{0};
+constinit std::atomic<bool> is_stopped{false};
+constinit pid_t loading_process = 0;
+
+// Returns when no call is under way, and holds up later ones for good, so that OpenBLAS may give up its memory.
+void stop_calls() {
+  is_stopped = true;
+  while (calls_under_way > 0 && getpid() == loading_process) std::this_thread::yield();
+}
+
+void stop_calls_at_exit() {
+  void* const keeper = dlopen((own_folder() / "libstuntgpu-blas-keeper.so").c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (!keeper) throw Error(Status::not_found, dlerror());
+  loading_process = getpid();
+  *static_cast<void (**)()>(dlsym(keeper, "stuntgpu_before_blas_ends")) = stop_calls;
+}
+
 void* open_blas(const std::filesystem::path& path) {
   // As it loads, OpenBLAS starts a thread for each further core that the loading thread may use.
   cpu_set_t usual{}, one{};
@@ -38,6 +55,7 @@ using Routines = std::unordered_map<std::string, void*>;
 Routines find_routines() {
   const auto path = own_folder() / "libstuntgpu-blas.so";
   void* const library = open_blas(path);
+  stop_calls_at_exit();
   const image::MappedFile file(path.c_str());
   const image::SymbolTable table = image::Elf::parse(file.bytes()).value().symbol_table(SHT_DYNSYM);
   link_map* loaded = nullptr;
@@ -72,9 +90,6 @@ void* find_routine(std::string_view pattern, Element type) {
   if (found == routines().end()) throw internal_error("OpenBLAS has no " + name);
   return found->second;
 }
-
-constinit std::atomic<int> calls_under_way{0};
-constinit std::atomic<bool> is_stopped{false};
 
 // Fortran takes everything by address.
 class FortranCall {
@@ -142,11 +157,6 @@ private:
 } // namespace
 
 void load_blas() { routines(); }
-
-void stop_blas() {
-  is_stopped = true;
-  while (calls_under_way > 0) std::this_thread::yield();
-}
 
 void call_blas(std::string_view name, Element type, const std::vector<Argument>& arguments) {
   call_blas(name, type, arguments, CUDA_R_64I);

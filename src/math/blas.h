@@ -23,8 +23,6 @@ using Argument = std::variant<char, Size, Scalar, Passed>;
 
 // To be called before the rest, on one of the program's threads. Throws Error.
 void load_blas();
-// Returns when no call is under way, and holds up later ones for good, so that OpenBLAS may give up its memory.
-void stop_blas();
 
 // Calls a routine of BLAS or LAPACK for one of their four types. In its name '?' stands for the letter of that type and
 // '#' for that of its real part: "?gemv", "#?nrm2". Matrices of integers are passed as such.

@@ -134,6 +134,7 @@ TEST_F(Runtime, KernelsReachPinnedManagedAndRegisteredMemory) {
   EXPECT_EQ(attributes_of(managed).type, cudaMemoryTypeManaged);
   EXPECT_EQ(attributes_of(device_ints()).type, cudaMemoryTypeDevice);
 
+  EXPECT_EQ(cudaHostUnregister(registered.data() + 1), cudaErrorInvalidValue);
   EXPECT_OK(cudaHostUnregister(registered.data()));
   EXPECT_EQ(attributes_of(registered.data()).type, cudaMemoryTypeUnregistered);
   EXPECT_EQ(cudaHostUnregister(registered.data()), cudaErrorHostMemoryNotRegistered);

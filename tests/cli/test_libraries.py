@@ -28,6 +28,10 @@ class StandIns(CommandTest):
         self.assertEqual(result.returncode, 66)
         self.assertIn("out-of-bounds", result.stderr)
 
+    def test_an_operand_that_is_updated_is_read(self):
+        self.assert_prints(self.stuntgpu("run", "--check", "--", "./a.out", "4"), "0, then 0\n")
+        self.assertIn("never written", self.stuntgpu("run", "--check", "--", "./a.out", "4", "unwritten").stderr)
+
     def test_a_trace_shows_the_call_and_its_work(self):
         self.stuntgpu("run", "--trace", "trace.json", "--", "./a.out", "4")
         events = json.loads((self.folder / "trace.json").read_bytes())["traceEvents"]
@@ -57,6 +61,11 @@ class Clients(CommandTest):
     def test_a_clients_cache_is_kept_apart(self):
         result = self.python("import os; print(os.environ['CUPY_CACHE_DIR'])", CUPY_CACHE_DIR="/kernels")
         self.assert_prints(result, "/kernels/stuntgpu\n")
+
+    def test_pycudas_cache_folder_is_made(self):
+        self.write("pycuda.py", "")
+        self.assert_prints(self.python("import pycuda", PYCUDA_CACHE_DIR=str(self.folder / "kernels")), "")
+        self.assertTrue((self.folder / "kernels/stuntgpu").is_dir())
 
     def test_the_users_own_sitecustomize_still_runs(self):
         self.write("mine/sitecustomize.py", "print('mine')")

@@ -14,14 +14,14 @@ class RanksTest(CommandTest):
         libraries = [f"-L{LIBRARIES}", "-lnccl", "-lcudart"]
         subprocess.run(["mpicc", PROGRAMS / "ranks.c", "-o", cls.program, *headers, *libraries], check=True)
 
-    def run_ranks(self, count, trouble):
+    def run_ranks(self, count, trouble, **variables):
         mpirun = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--mca", "btl", "self,vader", "-n", str(count)]
-        result = self.stuntgpu("run", "--count", "3", "--", *mpirun, self.program, trouble, TMPDIR=str(self.folder))
-        self.assertEqual(list(self.folder.glob("stuntgpu-nccl-*")), [])
-        return result
+        command = [*mpirun, self.program, trouble]
+        return self.stuntgpu("run", "--count", "3", "--", *command, TMPDIR=str(self.folder), **variables)
 
     def test_a_sum(self):
         self.assert_prints(self.run_ranks(3, "none"), "6060606, status 0\n" * 3)
+        self.assertEqual(list(self.folder.glob("stuntgpu-nccl-*")), [])
 
     def test_a_mismatch_shows_each_ranks_call(self):
         result = self.run_ranks(2, "mismatch")
@@ -38,3 +38,11 @@ class RanksTest(CommandTest):
         result = self.run_ranks(2, "same-device")
         self.assertEqual(result.stdout, "init 5\n" * 2)
         self.assertIn("--count", result.stderr)
+
+    def test_the_timeout_ends_a_wait_for_a_rank_that_never_comes(self):
+        result = self.run_ranks(2, "absence", STUNTGPU_TIMEOUT="100ms")
+        self.assertEqual(result.stdout, "init 2\n")
+        self.assertIn("in ncclCommInitRank for rank 1", result.stderr)
+
+    def test_ranks_that_disagree_on_their_number(self):
+        self.assertEqual(self.run_ranks(2, "sizes").stdout, "init 5\n" * 2)

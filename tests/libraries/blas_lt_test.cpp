@@ -72,6 +72,27 @@ TEST_F(BlasLt, Gelu) {
   EXPECT_THAT(multiply(), testing::Pointwise(testing::FloatNear(1e-3), expected));
 }
 
+TEST_F(BlasLt, AnEpilogueWithoutItsOperandsIsRefusedAtOnce) {
+  const float alpha = 1, beta = 0;
+  const OnDevice values(a);
+  for (const auto epilogue : {CUBLASLT_EPILOGUE_BIAS, CUBLASLT_EPILOGUE_GELU_AUX}) {
+    set(CUBLASLT_MATMUL_DESC_EPILOGUE, epilogue);
+    EXPECT_EQ(cublasLtMatmul(handle, matmul, &alpha, values, layout, values, layout, &beta, values, layout, values,
+                             layout, nullptr, nullptr, 0, nullptr),
+              CUBLAS_STATUS_INVALID_VALUE);
+  }
+}
+
+TEST_F(BlasLt, DoublesAreNotSummedAsFloats) {
+  const cudaDataType type = CUDA_R_64F;
+  const float alpha = 1, beta = 0;
+  const OnDevice values(std::vector<double>(side * side));
+  EXPECT_OK(cublasLtMatrixLayoutSetAttribute(layout, CUBLASLT_MATRIX_LAYOUT_TYPE, &type, sizeof type));
+  EXPECT_EQ(cublasLtMatmul(handle, matmul, &alpha, values, layout, values, layout, &beta, values, layout, values,
+                           layout, nullptr, nullptr, 0, nullptr),
+            CUBLAS_STATUS_NOT_SUPPORTED);
+}
+
 TEST_F(BlasLt, AnAttributeHasItsSize) {
   const char wrong = 0;
   EXPECT_EQ(cublasLtMatmulDescSetAttribute(matmul, CUBLASLT_MATMUL_DESC_TRANSA, &wrong, 1),

@@ -105,6 +105,16 @@ TEST_F(Blas, TrianglesAndTransposes) {
   EXPECT_THAT(c.read(), ElementsAre(3, 101, 3, 5));
 }
 
+TEST_F(Blas, ATriangleTimesZeroNeedNotExist) {
+  const OnDevice b(Floats{1, 2}), c(Floats{3, 4});
+  constexpr auto left = CUBLAS_SIDE_LEFT;
+  constexpr auto lower = CUBLAS_FILL_MODE_LOWER;
+  EXPECT_OK(cublasStrsm(handle, left, lower, plain, CUBLAS_DIAG_NON_UNIT, 2, 1, &zero, nullptr, 2, b, 2));
+  EXPECT_OK(cublasStrmm(handle, left, lower, plain, CUBLAS_DIAG_NON_UNIT, 2, 1, &zero, nullptr, 2, nullptr, 2, c, 2));
+  EXPECT_THAT(b.read(), ElementsAre(0, 0));
+  EXPECT_THAT(c.read(), ElementsAre(0, 0));
+}
+
 TEST_F(Blas, AnInverseByWayOfPivots) {
   const OnDevice a(Floats{1, 3, 2, 4}), inverse(Floats(4));
   const OnDevice as(std::vector<float*>{a}), inverses(std::vector<float*>{inverse});

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <nccl.h>
+#include <unistd.h>
 
 namespace {
 
@@ -119,6 +120,52 @@ TEST_F(Collectives, AGraphRepeatsACapturedCollective) {
     for (int launch = 0; launch < 2; ++launch) EXPECT_OK(cudaGraphLaunch(executable, cudaStreamPerThread));
   }
   EXPECT_THAT(in[2].read(), ElementsAre(99, 22, 23));
+}
+
+TEST_F(Collectives, AGraphTakesItsTurnAmongOtherCalls) {
+  for (int rank = 0; rank < size; ++rank) {
+    cudaGraph_t graph = nullptr;
+    cudaGraphExec_t executable = nullptr;
+    cudaStream_t stream = nullptr;
+    EXPECT_OK(cudaSetDevice(rank));
+    EXPECT_OK(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    EXPECT_OK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed));
+    EXPECT_OK(ncclAllReduce(in[rank], out[rank], 1, ncclFloat, ncclSum, ranks[rank], stream));
+    EXPECT_OK(cudaStreamEndCapture(stream, &graph));
+    EXPECT_OK(cudaGraphInstantiate(&executable, graph));
+    if (rank == 0) {
+      EXPECT_OK(cudaLaunchHostFunc(stream, [](void*) { usleep(50'000); }, nullptr));
+    }
+    EXPECT_OK(cudaGraphLaunch(executable, stream));
+    EXPECT_OK(ncclAllReduce(in[rank] + 1, out[rank] + 1, 1, ncclFloat, ncclSum, ranks[rank], nullptr));
+  }
+  EXPECT_THAT(result(1), ElementsAre(33, 36, 0));
+}
+
+TEST_F(Collectives, SplitsInOneGroupAndAfterAShrinkStayApart) {
+  int last = size - 1;
+  ncclComm_t rest[size]{}, parts[size][4];
+  on_all([&](int rank) {
+    return rank == last ? ncclSuccess : ncclCommShrink(ranks[rank], &last, 1, &rest[rank], nullptr, 0);
+  });
+  on_all([&](int rank) {
+    for (int part = 0; part < 4; ++part)
+      EXPECT_OK(ncclCommSplit(ranks[rank], 0, part % 2 ? -rank : rank, &parts[rank][part], nullptr));
+    return ncclSuccess;
+  });
+  for (int part = 0; part < 4; ++part) {
+    on_all([&](int rank) { return ncclAllGather(in[rank], out[rank], 1, ncclFloat, parts[rank][part], nullptr); });
+    EXPECT_EQ(result(0), part % 2 ? Floats({21, 11, 1}) : Floats({1, 11, 21}));
+    for (const auto& own : parts) EXPECT_OK(ncclCommDestroy(own[part]));
+  }
+  for (const ncclComm_t part : rest) EXPECT_OK(ncclCommDestroy(part));
+}
+
+TEST_F(Collectives, AWrongCallFailsItsGroup) {
+  EXPECT_OK(ncclGroupStart());
+  EXPECT_OK(ncclBcast(in[0], 1, ncclFloat, 0, ranks[0], nullptr));
+  EXPECT_EQ(ncclBcast(in[0], 1, ncclFloat, size, ranks[0], nullptr), ncclInvalidArgument);
+  EXPECT_EQ(ncclGroupEnd(), ncclInvalidArgument);
 }
 
 TEST_F(Collectives, AnAbortEndsAWait) {

@@ -61,6 +61,20 @@ TEST_F(Random, AnOffsetSkipsNumbers) {
   }
 }
 
+// The places are those of a host generator of NVIDIA's cuRAND 10.4.
+TEST_F(Random, ASeedKeepsTheOffset) {
+  const std::pair<curandRngType_t, size_t> cases[] = {
+      {CURAND_RNG_PSEUDO_XORWOW, 12}, {CURAND_RNG_PSEUDO_PHILOX4_32_10, 3}, {CURAND_RNG_PSEUDO_MTGP32, 0}};
+  for (const auto& [type, place] : cases) {
+    open(type);
+    const std::vector<unsigned> all = words(16);
+    open(type);
+    words(12);
+    EXPECT_OK(curandSetPseudoRandomGeneratorSeed(generator, 7));
+    EXPECT_EQ(words(1)[0], all[place]);
+  }
+}
+
 TEST_F(Random, PoissonHasItsMeanAndVariance) {
   constexpr size_t count = 100'000;
   for (const double mean : {0.1, 30.0, 1999.0, 50'000.0}) {

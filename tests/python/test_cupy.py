@@ -1,5 +1,8 @@
 """CuPy as PyPI ships it, against NumPy."""
 
+import subprocess
+import sys
+
 import cupy
 import numpy
 import pytest
@@ -20,6 +23,11 @@ def test_prebuilt_kernels_whose_ptx_is_for_a_newer_card():
 
 def test_cublas_beside_numpys_own_blas():
     assert_allclose(cupy.dot(cupy.asarray(VALUES), cupy.asarray(VALUES.T)).get(), VALUES @ VALUES.T, atol=1e-4)
+
+
+def test_an_exit_while_products_are_under_way():
+    script = "import cupy; x = cupy.empty((1500, 1500), 'f'); cupy.random.RandomState(1); [x @ x for _ in range(20)]"
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 
 
 def test_cufft():

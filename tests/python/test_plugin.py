@@ -81,8 +81,25 @@ def test_markers(run, workers):
 def test_a_finding_fails_the_test_that_caused_it(run):
     result = run(OVERRUN, "--stuntgpu-options=--check", "-v")
     result.stdout.fnmatch_lines(
-        ["*first_overrun FAILED*", "*innocent PASSED*", "*same_overrun FAILED*", "*cudaMemset*"]
+        ["*first_overrun FAILED*", "*innocent PASSED*", "*same_overrun FAILED*", "*(once)*", "*cudaMemset*"]
     )
+
+
+def test_a_fixture_that_fails_after_a_marked_test_is_its_error(run):
+    source = """
+        import pytest
+
+        @pytest.fixture(scope="module")
+        def fragile():
+            yield
+            raise ValueError
+
+        def test_usual(fragile): pass
+
+        @pytest.mark.stuntgpu("t4")
+        def test_marked(): pass
+    """
+    run(source, "--stuntgpu").assert_outcomes(passed=2, errors=1)
 
 
 def test_fixtures_skip_on_a_real_machine(run):

@@ -23,6 +23,7 @@ def assert_as_on_cpu(function, *inputs, dtype=torch.float32, tolerance=1e-4):
 
 @pytest.mark.parametrize("groups", [1, 4])
 def test_convolutions(groups):
+    torch.backends.cudnn.enabled = True
     images, filters = torch.randn(2, 4, 9, 9), torch.randn(8, 4 // groups, 3, 3)
     assert_as_on_cpu(lambda *both: functional.conv2d(*both, stride=2, groups=groups), images, filters)
 

@@ -24,9 +24,16 @@ observe::Operand operand_at(uint64_t address, const math::View& shape, bool writ
   return {address, view.columns == 0 ? 0 : element, uint64_t(view.rows), step * element, writes};
 }
 
-// OpenBLAS gives up its memory in a destructor of its own, which comes after this one.
-[[gnu::destructor]] void stop_blas_at_exit() {
-  if (!is_forked_child()) math::stop_blas();
+// Each column of a triangle on its own, since the other one may be another's.
+void show_triangle(const device::RoutineRun& run, uint64_t address, const Array& array) {
+  const uint64_t order = array.shape.rows, element = math::size_of(array.shape.type);
+  for (uint64_t column = 0; column < order; ++column) {
+    const bool is_upper = array.part->triangle == CUBLAS_FILL_MODE_UPPER, has_diagonal = array.part->has_diagonal;
+    const uint64_t first = is_upper ? 0 : column + !has_diagonal, end = is_upper ? column + has_diagonal : order;
+    run.show({.address = address + (column * array.shape.column_step + first) * element,
+              .row_bytes = (end - first) * element,
+              .writes = array.pointer.is_written});
+  }
 }
 
 } // namespace
@@ -48,6 +55,12 @@ Array Array::in_form(Form form) const {
   if (letter(form) != 'N') result.shape = shape.transposed();
   result.shape.is_conjugated = form == CUBLAS_OP_C && math::is_complex(shape.type);
   return result;
+}
+
+Array Array::times(const Array& scalar) const {
+  Array term = *this;
+  term.factor = std::make_shared<Array>(scalar);
+  return term;
 }
 
 Array Array::as_input() const {
@@ -76,6 +89,12 @@ Array vector(Pointer pointer, Size count, Size increment) {
 
 Array elements(Pointer pointer, Size count) { return {pointer, vector(pointer, count, 1).shape}; }
 
+Array full_triangle(Pointer pointer, Triangle triangle, Size order, Size leading_dimension, Diagonal diagonal) {
+  Array array = matrix(pointer, order, order, leading_dimension);
+  array.part = {triangle, diagonal == CUBLAS_DIAG_NON_UNIT};
+  return array;
+}
+
 Array packed_triangle(Pointer pointer, Size order) {
   require(order >= 0 && order <= INT32_MAX);
   return elements(pointer, order * (order + 1) / 2);
@@ -100,6 +119,14 @@ Element scale_type_of(cublasComputeType_t compute_type, bool is_complex) {
   // Before CUDA 11 this parameter was the scale type itself, and callers from C still pass that.
   math::size_of(Element(compute_type));
   return Element(compute_type);
+}
+
+bool is_usual_product(Element scale, Element factors, Element result) {
+  const bool is_16_bits = factors == CUDA_R_16F || factors == CUDA_R_16BF;
+  if (factors == scale && result == scale) return scale != CUDA_R_32I;
+  if (scale == CUDA_R_32F && is_16_bits) return result == factors || result == scale;
+  if (factors == CUDA_R_8I) return result == scale && (scale == CUDA_R_32I || scale == CUDA_R_32F);
+  return factors == CUDA_C_8I && scale == CUDA_C_32F && result == scale;
 }
 
 char letter(Form form) {
@@ -131,18 +158,31 @@ math::View Turn::operator()(const Array& array, Size problem) const {
                                ? *run_.read<uint64_t>(pointer.address + problem * sizeof(uint64_t), 1)
                                : pointer.address + uint64_t(problem) * pointer.batch_stride * math::size_of(view.type);
   const bool is_hosts = takes_host_memory_ && !run_.context().machine().allocations.is_device_address(address);
-  view.data = is_hosts ? static_cast<std::byte*>(pointer_to(address))
-                       : run_.reach(operand_at(address, view, pointer.is_written));
+  const observe::Operand whole = operand_at(address, view, pointer.is_written);
+  if (is_hosts) {
+    view.data = static_cast<std::byte*>(pointer_to(address));
+  } else if (array.part) {
+    show_triangle(run_, address, array);
+    view.data = run_.find(whole);
+  } else {
+    view.data = run_.reach(whole);
+  }
   // A vector with a negative increment starts at its highest address.
   if (view.row_step < 0) view.data = view.at(1 - view.rows, 0);
   return view;
+}
+
+math::Passed Turn::pass(const Array& array, Size problem) const {
+  const bool is_read = !array.pointer.is_only_written && (!array.factor || value_of(*array.factor) != 0.0);
+  const math::View input = is_read ? (*this)(array.as_input(), problem) : array.shape;
+  return {array.pointer.is_written ? (*this)(array, problem) : input, array.then, array.pointer.is_written};
 }
 
 std::vector<math::Argument> Turn::operator()(const std::vector<Argument>& arguments, Size problem) const {
   std::vector<math::Argument> found;
   for (const Argument& argument : arguments) {
     if (const auto* const array = std::get_if<Array>(&argument))
-      found.emplace_back(math::Passed{(*this)(*array, problem), array->then, array->pointer.is_written});
+      found.emplace_back(pass(*array, problem));
     else if (const auto* const number = std::get_if<Size>(&argument))
       found.emplace_back(*number);
     else
@@ -163,6 +203,7 @@ Computation::Computation(cudaStream_t stream, cublasPointerMode_t pointer_mode)
 
 Array Computation::scalars(Pointer pointer, Size count) {
   require(pointer.address != 0);
+  pointer.is_only_written = pointer.is_written;
   Array array = elements(pointer, count);
   if (pointer_mode_ == CUBLAS_POINTER_MODE_DEVICE) return array;
   if (const auto buffer = machine().allocations.find(pointer.address); buffer && buffer->kind == memory::Kind::device)

@@ -26,12 +26,20 @@ std::shared_ptr<Session> session_of(Handle handle);
 
 // A matrix or a vector, or one for each problem of a batch.
 struct Array {
+  struct Part {
+    Triangle triangle;
+    bool has_diagonal;
+  };
+
   Pointer pointer;
   math::View shape; // without data
   math::Passed::Then then = math::Passed::Then::nothing;
   std::shared_ptr<math::Dense> staged; // for a few of the host's values
+  std::optional<Part> part;            // if the rest is not used
+  std::shared_ptr<const Array> factor; // BLAS does not read the array where this scalar is zero
 
   Array in_form(Form form) const;
+  Array times(const Array& scalar) const;
   // For a result that is read first.
   Array as_input() const;
 };
@@ -42,10 +50,14 @@ Array matrix(Pointer pointer, Size rows, Size columns, Size leading_dimension);
 Array stored_matrix(Pointer pointer, Form form, Size rows, Size columns, Size leading_dimension);
 Array vector(Pointer pointer, Size count, Size increment);
 Array elements(Pointer pointer, Size count);
+Array full_triangle(Pointer pointer, Triangle triangle, Size order, Size leading_dimension,
+                    Diagonal diagonal = CUBLAS_DIAG_NON_UNIT);
 Array packed_triangle(Pointer pointer, Size order);
 
 // That of alpha and beta.
 Element scale_type_of(cublasComputeType_t compute_type, bool is_complex);
+// The manual's table of what cublasGemmEx takes.
+bool is_usual_product(Element scale, Element factors, Element result);
 
 // The letters of BLAS.
 char letter(Form form);
@@ -66,6 +78,8 @@ public:
   Workers& workers() const { return run_.workers(); }
 
 private:
+  math::Passed pass(const Array& array, Size problem) const;
+
   device::RoutineRun& run_;
   bool takes_host_memory_;
 };

@@ -29,6 +29,7 @@ struct Products {
 Products products_of(Computation& call, Form a_form, Form b_form, Size m, Size n, Size k, Pointer alpha, Pointer A,
                      Size lda, Pointer B, Size ldb, Pointer beta, Pointer C, Size ldc, Size problems) {
   require(problems >= 0);
+  require(alpha.type != CUDA_R_32I || (A.address | B.address | lda | ldb) % 4 == 0, CUDA_ERROR_NOT_SUPPORTED);
   return {stored_matrix(A, a_form, m, k, lda).in_form(a_form),
           stored_matrix(B, b_form, k, n, ldb).in_form(b_form),
           matrix(C, m, n, ldc),
@@ -37,18 +38,9 @@ Products products_of(Computation& call, Form a_form, Form b_form, Size m, Size n
           m == 0 || n == 0 ? 0 : problems};
 }
 
-// The manual's table of what cublasGemmEx takes.
-bool is_supported(Element scale, Element factors, Element result) {
-  const bool is_16_bits = factors == CUDA_R_16F || factors == CUDA_R_16BF;
-  if (factors == scale && result == scale) return scale != CUDA_R_32I;
-  if (scale == CUDA_R_32F && is_16_bits) return result == factors || result == scale;
-  if (factors == CUDA_R_8I) return result == scale && (scale == CUDA_R_32I || scale == CUDA_R_32F);
-  return factors == CUDA_C_8I && scale == CUDA_C_32F && result == scale;
-}
-
 Element checked_scale_type(cublasComputeType_t compute_type, Element a_type, Element b_type, Element c_type) {
   const Element scale = scale_type_of(compute_type, math::is_complex(c_type));
-  require(a_type == b_type && is_supported(scale, a_type, c_type), CUDA_ERROR_NOT_SUPPORTED);
+  require(a_type == b_type && is_usual_product(scale, a_type, c_type), CUDA_ERROR_NOT_SUPPORTED);
   return scale;
 }
 
@@ -104,7 +96,7 @@ void cublas::gemmGroupedBatched(Handle handle, Pointer a_forms, Pointer b_forms,
 void cublas::gemmEx(Handle handle, Form a_form, Form b_form, Size m, Size n, Size k, Pointer alpha, const void* A,
                     Element a_type, Size lda, const void* B, Element b_type, Size ldb, Pointer beta, void* C,
                     Element c_type, Size ldc) {
-  require(a_type == b_type && is_supported(alpha.type, a_type, c_type), CUDA_ERROR_NOT_SUPPORTED);
+  require(a_type == b_type && is_usual_product(alpha.type, a_type, c_type), CUDA_ERROR_NOT_SUPPORTED);
   gemm(handle, a_form, b_form, m, n, k, alpha, {A, a_type}, lda, {B, b_type}, ldb, beta, {C, c_type}, ldc);
 }
 

@@ -38,10 +38,12 @@ void inner_product(Handle handle, const char* complex_routine, Size n, Pointer x
                {n, vector(x, n, incx), vector(y, n, incy)}, result);
 }
 
+void require_floats(Element type) { require(!math::is_integer(math::real_part_of(type)), CUDA_ERROR_NOT_SUPPORTED); }
+
 void require_floats_alike(Element one, Element other) {
   require(math::is_complex(one) == math::is_complex(other), CUDA_ERROR_NOT_SUPPORTED);
-  require(!math::is_integer(math::real_part_of(one)) && !math::is_integer(math::real_part_of(other)),
-          CUDA_ERROR_NOT_SUPPORTED);
+  require_floats(one);
+  require_floats(other);
 }
 
 bool is_real_beside_complex(Pointer scalar, Pointer x) {
@@ -92,6 +94,7 @@ void cublas::scal(Handle handle, Size n, Pointer alpha, Pointer x, Size incx) {
 
 void cublas::copy(Handle handle, Size n, Pointer x, Size incx, Pointer y, Size incy) {
   Computation call(handle);
+  y.is_only_written = true;
   run_on_pair(call, "?copy", n, x, incx, y, incy);
 }
 
@@ -127,48 +130,54 @@ void cublas::rotmg(Handle handle, Pointer d1, Pointer d2, Pointer x1, Pointer y1
 // The Ex forms compute in single precision, or in double for doubles, which is all that their last type may ask.
 
 void cublas::cublasIamaxEx(Handle handle, Size n, const void* x, Element x_type, Size incx, Pointer result) {
-  require_floats_alike(x_type, x_type);
+  require_floats(x_type);
   amax(handle, n, {x, x_type}, incx, result);
 }
 
 void cublas::cublasIaminEx(Handle handle, Size n, const void* x, Element x_type, Size incx, Pointer result) {
-  require_floats_alike(x_type, x_type);
+  require_floats(x_type);
   amin(handle, n, {x, x_type}, incx, result);
 }
 
 void cublas::cublasAsumEx(Handle handle, Size n, const void* x, Element x_type, Size incx, void* result,
-                          Element result_type, Element) {
+                          Element result_type, Element execution_type) {
+  require_floats(execution_type);
   require_floats_alike(math::real_part_of(x_type), math::real_part_of(result_type));
   asum(handle, n, {x, x_type}, incx, {result, math::real_part_of(result_type)});
 }
 
 void cublas::cublasNrm2Ex(Handle handle, Size n, const void* x, Element x_type, Size incx, void* result,
-                          Element result_type, Element) {
+                          Element result_type, Element execution_type) {
+  require_floats(execution_type);
   require_floats_alike(math::real_part_of(x_type), math::real_part_of(result_type));
   nrm2(handle, n, {x, x_type}, incx, {result, math::real_part_of(result_type)});
 }
 
 void cublas::cublasDotEx(Handle handle, Size n, const void* x, Element x_type, Size incx, const void* y, Element y_type,
-                         Size incy, void* result, Element result_type, Element) {
+                         Size incy, void* result, Element result_type, Element execution_type) {
+  require_floats(execution_type);
   require_floats_alike(x_type, result_type);
   dotu(handle, n, {x, x_type}, incx, {y, y_type}, incy, {result, result_type});
 }
 
 void cublas::cublasDotcEx(Handle handle, Size n, const void* x, Element x_type, Size incx, const void* y,
-                          Element y_type, Size incy, void* result, Element result_type, Element) {
+                          Element y_type, Size incy, void* result, Element result_type, Element execution_type) {
+  require_floats(execution_type);
   require_floats_alike(x_type, result_type);
   dotc(handle, n, {x, x_type}, incx, {y, y_type}, incy, {result, result_type});
 }
 
 void cublas::cublasAxpyEx(Handle handle, Size n, const void* alpha, Element alpha_type, const void* x, Element x_type,
-                          Size incx, void* y, Element y_type, Size incy, Element) {
+                          Size incx, void* y, Element y_type, Size incy, Element execution_type) {
+  require_floats(execution_type);
   require_floats_alike(alpha_type, x_type);
   require_floats_alike(x_type, y_type);
   axpy(handle, n, {alpha, alpha_type}, {x, x_type}, incx, {y, y_type}, incy);
 }
 
 void cublas::cublasScalEx(Handle handle, Size n, const void* alpha, Element alpha_type, void* x, Element x_type,
-                          Size incx, Element) {
+                          Size incx, Element execution_type) {
+  require_floats(execution_type);
   require_floats_alike(alpha_type, x_type);
   scal(handle, n, {alpha, alpha_type}, {x, x_type}, incx);
 }
@@ -186,7 +195,8 @@ void cublas::cublasSwapEx(Handle handle, Size n, void* x, Element x_type, Size i
 }
 
 void cublas::cublasRotEx(Handle handle, Size n, void* x, Element x_type, Size incx, void* y, Element y_type, Size incy,
-                         const void* c, const void* s, Element angle_type, Element) {
+                         const void* c, const void* s, Element angle_type, Element execution_type) {
+  require_floats(execution_type);
   require_floats_alike(x_type, y_type);
   require_floats_alike(math::is_complex(angle_type) ? x_type : math::real_part_of(x_type), angle_type);
   rot(handle, n, {x, x_type}, incx, {y, y_type}, incy, {c, angle_type}, {s, angle_type});

@@ -21,10 +21,11 @@ Array band(Pointer pointer, Size below, Size above, Size columns, Size leading_d
 void apply_symmetric(Handle handle, const char* routine, Triangle triangle, const std::vector<Size>& sizes,
                      Pointer alpha, const Array& A, Pointer x, Size incx, Pointer beta, Pointer y, Size incy) {
   Computation call(handle);
+  const Array factor = call.scalars(beta);
   std::vector<Argument> arguments{letter(triangle)};
   arguments.insert(arguments.end(), sizes.begin(), sizes.end());
-  arguments.insert(arguments.end(),
-                   {call.scalars(alpha), A, spaced(x, sizes[0], incx), call.scalars(beta), spaced(y, sizes[0], incy)});
+  arguments.insert(arguments.end(), {call.scalars(alpha), A, spaced(x, sizes[0], incx), factor,
+                                     spaced(y, sizes[0], incy).times(factor)});
   call.run(routine, x.type, std::move(arguments));
 }
 
@@ -61,9 +62,10 @@ void cublas::gemvBatched(Handle handle, Form form, Size m, Size n, Pointer alpha
                          Size incx, Pointer beta, Pointer y, Size incy, Size problems) {
   Computation call(handle);
   const bool is_plain = form == CUBLAS_OP_N;
+  const Array factor = call.scalars(beta);
   call.run("?gemv", A.type,
-           {letter(form), m, n, call.scalars(alpha), matrix(A, m, n, lda), spaced(x, is_plain ? n : m, incx),
-            call.scalars(beta), spaced(y, is_plain ? m : n, incy)},
+           {letter(form), m, n, call.scalars(alpha), matrix(A, m, n, lda), spaced(x, is_plain ? n : m, incx), factor,
+            spaced(y, is_plain ? m : n, incy).times(factor)},
            problems);
 }
 
@@ -83,19 +85,20 @@ void cublas::gbmv(Handle handle, Form form, Size m, Size n, Size below, Size abo
                   Pointer x, Size incx, Pointer beta, Pointer y, Size incy) {
   Computation call(handle);
   const bool is_plain = form == CUBLAS_OP_N;
+  const Array factor = call.scalars(beta);
   call.run("?gbmv", A.type,
            {letter(form), m, n, below, above, call.scalars(alpha), band(A, below, above, n, lda),
-            spaced(x, is_plain ? n : m, incx), call.scalars(beta), spaced(y, is_plain ? m : n, incy)});
+            spaced(x, is_plain ? n : m, incx), factor, spaced(y, is_plain ? m : n, incy).times(factor)});
 }
 
 void cublas::symv(Handle handle, Triangle triangle, Size n, Pointer alpha, Pointer A, Size lda, Pointer x, Size incx,
                   Pointer beta, Pointer y, Size incy) {
-  apply_symmetric(handle, "?symv", triangle, {n}, alpha, matrix(A, n, n, lda), x, incx, beta, y, incy);
+  apply_symmetric(handle, "?symv", triangle, {n}, alpha, full_triangle(A, triangle, n, lda), x, incx, beta, y, incy);
 }
 
 void cublas::hemv(Handle handle, Triangle triangle, Size n, Pointer alpha, Pointer A, Size lda, Pointer x, Size incx,
                   Pointer beta, Pointer y, Size incy) {
-  apply_symmetric(handle, "?hemv", triangle, {n}, alpha, matrix(A, n, n, lda), x, incx, beta, y, incy);
+  apply_symmetric(handle, "?hemv", triangle, {n}, alpha, full_triangle(A, triangle, n, lda), x, incx, beta, y, incy);
 }
 
 void cublas::sbmv(Handle handle, Triangle triangle, Size n, Size k, Pointer alpha, Pointer A, Size lda, Pointer x,
@@ -120,12 +123,14 @@ void cublas::hpmv(Handle handle, Triangle triangle, Size n, Pointer alpha, Point
 
 void cublas::trmv(Handle handle, Triangle triangle, Form form, Diagonal diagonal, Size n, Pointer A, Size lda,
                   Pointer x, Size incx) {
-  apply_triangular(handle, "?trmv", triangle, form, diagonal, {n}, matrix(A, n, n, lda), x, incx);
+  apply_triangular(handle, "?trmv", triangle, form, diagonal, {n}, full_triangle(A, triangle, n, lda, diagonal), x,
+                   incx);
 }
 
 void cublas::trsv(Handle handle, Triangle triangle, Form form, Diagonal diagonal, Size n, Pointer A, Size lda,
                   Pointer x, Size incx) {
-  apply_triangular(handle, "?trsv", triangle, form, diagonal, {n}, matrix(A, n, n, lda), x, incx);
+  apply_triangular(handle, "?trsv", triangle, form, diagonal, {n}, full_triangle(A, triangle, n, lda, diagonal), x,
+                   incx);
 }
 
 void cublas::tbmv(Handle handle, Triangle triangle, Form form, Diagonal diagonal, Size n, Size k, Pointer A, Size lda,
@@ -164,11 +169,11 @@ void cublas::gerc(Handle handle, Size m, Size n, Pointer alpha, Pointer x, Size 
 }
 
 void cublas::syr(Handle handle, Triangle triangle, Size n, Pointer alpha, Pointer x, Size incx, Pointer A, Size lda) {
-  add_rank_one(handle, "?syr", triangle, n, alpha, x, incx, matrix(A, n, n, lda));
+  add_rank_one(handle, "?syr", triangle, n, alpha, x, incx, full_triangle(A, triangle, n, lda));
 }
 
 void cublas::her(Handle handle, Triangle triangle, Size n, Pointer alpha, Pointer x, Size incx, Pointer A, Size lda) {
-  add_rank_one(handle, "?her", triangle, n, alpha, x, incx, matrix(A, n, n, lda));
+  add_rank_one(handle, "?her", triangle, n, alpha, x, incx, full_triangle(A, triangle, n, lda));
 }
 
 void cublas::spr(Handle handle, Triangle triangle, Size n, Pointer alpha, Pointer x, Size incx, Pointer A) {
@@ -181,12 +186,12 @@ void cublas::hpr(Handle handle, Triangle triangle, Size n, Pointer alpha, Pointe
 
 void cublas::syr2(Handle handle, Triangle triangle, Size n, Pointer alpha, Pointer x, Size incx, Pointer y, Size incy,
                   Pointer A, Size lda) {
-  add_rank_two(handle, "?syr2", triangle, n, alpha, x, incx, y, incy, matrix(A, n, n, lda));
+  add_rank_two(handle, "?syr2", triangle, n, alpha, x, incx, y, incy, full_triangle(A, triangle, n, lda));
 }
 
 void cublas::her2(Handle handle, Triangle triangle, Size n, Pointer alpha, Pointer x, Size incx, Pointer y, Size incy,
                   Pointer A, Size lda) {
-  add_rank_two(handle, "?her2", triangle, n, alpha, x, incx, y, incy, matrix(A, n, n, lda));
+  add_rank_two(handle, "?her2", triangle, n, alpha, x, incx, y, incy, full_triangle(A, triangle, n, lda));
 }
 
 void cublas::spr2(Handle handle, Triangle triangle, Size n, Pointer alpha, Pointer x, Size incx, Pointer y, Size incy,

@@ -7,17 +7,15 @@ namespace stuntgpu::api {
 namespace cublas {
 namespace {
 
-Array square_beside(Pointer A, Side side, Size m, Size n, Size lda) {
-  const Size order = side == CUBLAS_SIDE_LEFT ? m : n;
-  return matrix(A, order, order, lda);
-}
+Size order_on(Side side, Size m, Size n) { return side == CUBLAS_SIDE_LEFT ? m : n; }
 
 void multiply_symmetric(Handle handle, const char* routine, Side side, Triangle triangle, Size m, Size n, Pointer alpha,
                         Pointer A, Size lda, Pointer B, Size ldb, Pointer beta, Pointer C, Size ldc) {
   Computation call(handle);
+  const Array a = full_triangle(A, triangle, order_on(side, m, n), lda), factor = call.scalars(beta);
   call.run(routine, C.type,
-           {letter(side), letter(triangle), m, n, call.scalars(alpha), square_beside(A, side, m, n, lda),
-            matrix(B, m, n, ldb), call.scalars(beta), matrix(C, m, n, ldc)});
+           {letter(side), letter(triangle), m, n, call.scalars(alpha), a, matrix(B, m, n, ldb), factor,
+            matrix(C, m, n, ldc).times(factor)});
 }
 
 // Of complex matrices, a symmetric update knows only the transpose and a Hermitian one only its conjugate.
@@ -31,7 +29,8 @@ void add_rank_k(Handle handle, const char* routine, Form turned, Triangle triang
   Computation call(handle);
   std::vector<Argument> arguments{letter(triangle), letter_for_update(form, turned, C.type), n, k, call.scalars(alpha)};
   arguments.insert(arguments.end(), factors.begin(), factors.end());
-  arguments.insert(arguments.end(), {call.scalars(beta), matrix(C, n, n, ldc)});
+  const Array factor = call.scalars(beta);
+  arguments.insert(arguments.end(), {factor, full_triangle(C, triangle, n, ldc).times(factor)});
   call.run(routine, C.type, std::move(arguments));
 }
 
@@ -41,8 +40,10 @@ void add_triangle_of_product(Handle handle, Form turned, Triangle triangle, Form
   Computation call(handle);
   const char part = letter(triangle), a_form = letter_for_update(form, turned, C.type);
   const char b_form = form == CUBLAS_OP_N ? letter(turned) : 'N';
-  const Array a = stored_matrix(A, form, n, k, lda), b = stored_matrix(B, form, n, k, ldb), c = matrix(C, n, n, ldc);
+  const Array a = stored_matrix(A, form, n, k, lda), b = stored_matrix(B, form, n, k, ldb);
+  const Array c = full_triangle(C, triangle, n, ldc);
   call.run([=, alpha = call.scalars(alpha), beta = call.scalars(beta)](const Turn& turn) {
+    if (turn.value_of(beta) != 0.0) turn(c.as_input());
     const math::View result = turn(c);
     math::call_blas("?gemmt", result.type,
                     {part, a_form, b_form, n, k, turn.value_of(alpha), math::Passed{turn(a)}, math::Passed{turn(b)},
@@ -123,9 +124,10 @@ void cublas::herkx(Handle handle, Triangle triangle, Form form, Size n, Size k, 
 void cublas::trsmBatched(Handle handle, Side side, Triangle triangle, Form form, Diagonal diagonal, Size m, Size n,
                          Pointer alpha, Pointer A, Size lda, Pointer B, Size ldb, Size problems) {
   Computation call(handle);
+  const Array a = full_triangle(A, triangle, order_on(side, m, n), lda, diagonal), factor = call.scalars(alpha);
   call.run("?trsm", B.type,
-           {letter(side), letter(triangle), letter(form), letter(diagonal), m, n, call.scalars(alpha),
-            square_beside(A, side, m, n, lda), matrix(B, m, n, ldb)},
+           {letter(side), letter(triangle), letter(form), letter(diagonal), m, n, factor, a.times(factor),
+            matrix(B, m, n, ldb).times(factor)},
            problems);
 }
 
@@ -138,19 +140,14 @@ void cublas::trsm(Handle handle, Side side, Triangle triangle, Form form, Diagon
 void cublas::trmm(Handle handle, Side side, Triangle triangle, Form form, Diagonal diagonal, Size m, Size n,
                   Pointer alpha, Pointer A, Size lda, Pointer B, Size ldb, Pointer C, Size ldc) {
   Computation call(handle);
+  const Array a = full_triangle(A, triangle, order_on(side, m, n), lda, diagonal), factor = call.scalars(alpha);
   const Array b = matrix(B, m, n, ldb), c = matrix(C, m, n, ldc);
-  const std::vector<Argument> arguments{letter(side),
-                                        letter(triangle),
-                                        letter(form),
-                                        letter(diagonal),
-                                        m,
-                                        n,
-                                        call.scalars(alpha),
-                                        square_beside(A, side, m, n, lda),
-                                        c};
+  const std::vector<Argument> arguments{
+      letter(side), letter(triangle), letter(form), letter(diagonal), m, n, factor, a, c};
   call.run([=](const Turn& turn) {
-    const math::View factor = turn(b);
-    math::copy(factor, turn(c));
+    if (turn.value_of(factor) == 0.0) return turn(c).fill([](Size, Size) { return 0.0; });
+    const math::View values = turn(b);
+    math::copy(values, turn(c));
     math::call_blas("?trmm", C.type, turn(arguments));
   });
 }
@@ -178,15 +175,17 @@ void cublas::dgmm(Handle handle, Side side, Size m, Size n, Pointer A, Size lda,
 
 void cublas::tpttr(Handle handle, Triangle triangle, Size n, Pointer packed, Pointer A, Size lda) {
   letter(triangle);
-  Computation(handle).run([=, source = packed_triangle(packed, n), target = matrix(A, n, n, lda)](const Turn& turn) {
-    const math::View from = turn(source), to = turn(target);
-    for_each_packed(triangle, n, [&](Size row, Size column, Size index) { to.set(row, column, from.get(index)); });
-  });
+  Computation(handle).run(
+      [=, source = packed_triangle(packed, n), target = full_triangle(A, triangle, n, lda)](const Turn& turn) {
+        const math::View from = turn(source), to = turn(target);
+        for_each_packed(triangle, n, [&](Size row, Size column, Size index) { to.set(row, column, from.get(index)); });
+      });
 }
 
 void cublas::trttp(Handle handle, Triangle triangle, Size n, Pointer A, Size lda, Pointer packed) {
   letter(triangle);
-  Computation(handle).run([=, source = matrix(A, n, n, lda), target = packed_triangle(packed, n)](const Turn& turn) {
+  Computation(handle).run([=, source = full_triangle(A, triangle, n, lda),
+                           target = packed_triangle(packed, n)](const Turn& turn) {
     const math::View from = turn(source), to = turn(target);
     for_each_packed(triangle, n, [&](Size row, Size column, Size index) { to.set(index, 0, from.get(row, column)); });
   });

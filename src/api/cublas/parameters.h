@@ -50,6 +50,7 @@ struct Pointer {
   uint64_t address;
   Element type;
   bool is_written = false, is_list = false;
+  bool is_only_written = false; // BLAS reads the other arrays that it writes
   Size batch_stride = 0;
 };
 

@@ -19,6 +19,20 @@ double extent_of(const Problem& problem, const Problem::Layout& layout) {
   return elements * double(layout.stride) + double(layout.distance) * double(problem.batch);
 }
 
+struct Repetition {
+  Size times, distance;
+};
+
+std::vector<Size> starts_of(const std::vector<Repetition>& repetitions) {
+  std::vector<Size> starts{0};
+  for (const auto& [times, distance] : repetitions) {
+    const size_t count = starts.size();
+    for (Size time = 1; time < times; ++time)
+      for (size_t index = 0; index < count; ++index) starts.push_back(starts[index] + time * distance);
+  }
+  return starts;
+}
+
 // Each is reached on its own, since what lies between them may be another's.
 std::vector<math::View> lines_of(device::RoutineRun& run, const Problem& problem, const Problem::Layout& layout,
                                  uint64_t address, bool is_in_place) {
@@ -29,20 +43,20 @@ std::vector<math::View> lines_of(device::RoutineRun& run, const Problem& problem
   if (is_packed) embedding.back() = is_in_place && !is_complex ? 2 * half : length;
 
   const Size stride = is_packed ? 1 : layout.stride;
-  std::vector<Size> starts{0};
+  std::vector<Repetition> repetitions;
   Size step = stride * embedding.back();
-  const auto repeat = [&](Size times, Size distance) {
-    const size_t count = starts.size();
-    for (Size time = 1; time < times; ++time)
-      for (size_t index = 0; index < count; ++index) starts.push_back(starts[index] + time * distance);
-  };
   for (size_t dimension = embedding.size() - 1; dimension-- > 0; step *= embedding[dimension])
-    repeat(problem.sizes[dimension], step);
-  repeat(problem.batch, is_packed ? step : layout.distance);
+    repetitions.push_back({problem.sizes[dimension], step});
+  repetitions.push_back({problem.batch, is_packed ? step : layout.distance});
 
+  // A plan may be far larger than its memory, so the last line is looked for before all are listed.
   const uint64_t element = math::size_of(layout.type);
+  Size last_start = 0;
+  for (const auto& [times, distance] : repetitions) last_start += (times - 1) * distance;
+  run.find({.address = address + last_start * element, .row_bytes = element, .writes = &layout == &problem.output});
+
   std::vector<math::View> lines;
-  for (const Size start : starts) {
+  for (const Size start : starts_of(repetitions)) {
     observe::Operand line{address + start * element, element, uint64_t(length), stride * element,
                           &layout == &problem.output};
     if (stride == 1) line.row_bytes *= std::exchange(line.rows, 1);

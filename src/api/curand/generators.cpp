@@ -15,7 +15,7 @@ struct RandomSource : device::Named<curandGenerator_t> {
   // Null until the next call that generates. Work in a stream keeps the one that it was enqueued with.
   std::shared_ptr<math::Generator> generator;
 
-  // A change starts the sequence anew.
+  // A change starts the sequence anew, from the offset that it has come to.
   math::GeneratorSettings& change(bool is_allowed) {
     require_own(is_allowed, CURAND_STATUS_TYPE_ERROR);
     generator.reset();
@@ -55,6 +55,13 @@ bool takes_ordering(const RandomSource& source, curandOrdering_t ordering) {
   return false;
 }
 
+// As NVIDIA's host generators count it.
+uint64_t offset_used_by(const math::GeneratorSettings& settings, const math::Sample& sample) {
+  if (settings.is_quasi()) return sample.count / settings.dimensions;
+  if (settings.needs_pairs()) return sample.is_normal() ? sample.count / 2 : sample.count;
+  return settings.type == CURAND_RNG_PSEUDO_PHILOX4_32_10 ? sample.count / 4 : 0;
+}
+
 template <class Value>
 void generate(curandGenerator_t handle, Value* values, size_t count, math::Sample sample) {
   const auto source = source_of(handle);
@@ -69,6 +76,7 @@ void generate(curandGenerator_t handle, Value* values, size_t count, math::Sampl
   sample.element_bytes = sizeof(Value);
 
   if (!source->generator) source->generator = math::make_generator(settings);
+  source->settings.offset += offset_used_by(settings, sample);
   if (source->is_on_host) return source->generator->generate(sample, &out(values));
   submit_routine(*stream_of(source->stream), [=, generator = source->generator](device::RoutineRun& run) {
     generator->generate(sample, run.write<Value>(address_of(values), count));

@@ -30,6 +30,7 @@ void driver::cuFuncGetModule(CUmodule* module, CUfunction function) {
 }
 
 void driver::cuFuncGetName(const char** name, CUfunction function) {
+  require(function != nullptr);
   out(name) = function_of(function)->name().c_str();
 }
 

@@ -112,6 +112,7 @@ void driver::cuKernelGetLibrary(CUlibrary* library, CUkernel handle) {
 }
 
 void driver::cuKernelGetName(const char** name, CUkernel handle) {
+  require(handle != nullptr);
   const auto kernel = machine().kernels.find(handle);
   out(name) = (kernel ? kernel->name() : function_of(handle)->name()).c_str();
 }

@@ -109,7 +109,8 @@ void driver::cuMemHostRegister(void* start, size_t size, unsigned flags) {
 
 void driver::cuMemHostUnregister(void* start) {
   const auto buffer = freeable_at(address_of(start));
-  require(start != nullptr);
+  const bool is_inside_a_range = !buffer && machine().allocations.find(address_of(start));
+  require(start != nullptr && !is_inside_a_range);
   require(buffer && buffer->kind == Kind::registered, CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED);
   machine().allocations.free(*buffer);
 }

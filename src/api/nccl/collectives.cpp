@@ -20,7 +20,8 @@ std::shared_ptr<device::Stream> stream_for(const nccl::Communicator& communicato
   return stream;
 }
 
-void issue(collective::Call call, const void* from, void* to, ncclComm_t handle, cudaStream_t stream) {
+std::optional<nccl::Operation> operation_for(collective::Call call, const void* from, void* to, ncclComm_t handle,
+                                             cudaStream_t stream) {
   const auto communicator = nccl::communicator_of(handle);
   require_own(!communicator->is_stopped(), ncclInvalidUsage);
   if (const ncclResult_t error = communicator->tell_error()) throw own_error(error);
@@ -33,8 +34,13 @@ void issue(collective::Call call, const void* from, void* to, ncclComm_t handle,
     factor = found->second;
     call.reduction = ncclNumOps;
   }
-  if (call.count == 0 && !call.is_point_to_point()) return;
-  nccl::add_to_group({communicator, stream_for(*communicator, stream), call, address_of(from), address_of(to), factor});
+  if (call.count == 0 && !call.is_point_to_point()) return std::nullopt;
+  return nccl::Operation{communicator, stream_for(*communicator, stream), call, address_of(from), address_of(to),
+                         factor};
+}
+
+void issue(const collective::Call& call, const void* from, void* to, ncclComm_t handle, cudaStream_t stream) {
+  nccl::add_operation([&] { return operation_for(call, from, to, handle, stream); });
 }
 
 } // namespace

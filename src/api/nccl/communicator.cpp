@@ -12,8 +12,8 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto until_notice = 60s;
-// For a program to ask for an error, and for one that has asked to abort.
-constexpr auto grace = 2s, grace_once_told = 60s;
+// For a program to ask for an error, and for one that has asked to abort. PyTorch takes a minute for that.
+constexpr auto grace = 2s, grace_once_told = 120s;
 
 struct Stopped {};
 
@@ -30,12 +30,8 @@ LastError& last_error_of_process() {
 } // namespace
 
 void Communicator::submit(device::Stream& stream, device::Routine routine) {
-  if (!stream.is_capturing()) {
-    const device::Stream::Point end = stream.enqueue(std::move(routine), last_routines());
-    const std::lock_guard lock(mutex_);
-    last_routines_ = {end};
-    return;
-  }
+  routine.series = routines_;
+  if (!stream.is_capturing()) return device::submit(stream, std::move(routine));
   const uint64_t capture = stream.captures().info(stream).id;
   if (std::exchange(last_capture_, capture) == capture) last_captured_->hold_up(stream);
   device::submit(stream, std::move(routine));
@@ -43,30 +39,17 @@ void Communicator::submit(device::Stream& stream, device::Routine routine) {
   last_captured_->record(stream);
 }
 
-device::Stream::Points Communicator::last_routines() {
-  const std::lock_guard lock(mutex_);
-  return last_routines_;
-}
-
 void Communicator::wait_for_routines() {
-  for (const device::Stream::Point& end : last_routines()) end.wait();
+  for (const device::Stream::Point& end : routines_->end()) end.wait();
 }
 
 void Communicator::exchange(device::RoutineRun& run,
                             const std::function<void(const collective::Team::Watcher&)>& exchange) {
   const auto is_over = [&] { return is_stopped_ || run.context().cancelled; };
-  const auto start = std::chrono::steady_clock::now();
-  bool is_noticed = false;
+  const collective::Team::Watcher of_time = watcher_of_time(team.rank());
   const auto watcher = [&](const collective::Call& call, int peer) {
     if (is_over()) throw Stopped{};
-    const std::chrono::duration<double> waited = std::chrono::steady_clock::now() - start;
-    const auto describe = [&] {
-      return fmt::format("rank {} has waited {:.0f} s in {} for rank {}", team.rank(), waited.count(), call.text(),
-                         peer);
-    };
-    if (const auto limit = run.context().machine().setup().time_limit; limit && waited > *limit)
-      throw Error(Status::launch_timeout, describe());
-    if (waited > until_notice && !std::exchange(is_noticed, true)) print_message(describe());
+    of_time(call, peer);
   };
 
   try {
@@ -106,6 +89,19 @@ ncclResult_t Communicator::tell_error() {
 
 std::shared_ptr<Communicator> communicator_of(ncclComm_t handle) {
   return library_object<Communicator>(handle, ncclInvalidArgument);
+}
+
+collective::Team::Watcher watcher_of_time(int rank) {
+  const auto start = std::chrono::steady_clock::now();
+  const auto limit = machine().setup().time_limit;
+  return [=, is_noticed = false](const collective::Call& call, int peer) mutable {
+    const std::chrono::duration<double> waited = std::chrono::steady_clock::now() - start;
+    const auto describe = [&] {
+      return fmt::format("rank {} has waited {:.0f} s in {} for rank {}", rank, waited.count(), call.text(), peer);
+    };
+    if (limit && waited > *limit) throw Error(Status::launch_timeout, describe());
+    if (waited > until_notice && !std::exchange(is_noticed, true)) print_message(describe());
+  };
 }
 
 void note_last_error(const std::string& text) {

@@ -2,6 +2,7 @@
 
 #include "api/libraries.h"
 #include "collective/team.h"
+#include "device/series.h"
 
 namespace stuntgpu::api::nccl {
 
@@ -32,25 +33,28 @@ public:
   ncclResult_t error() const { return error_; }
   ncclResult_t tell_error();
 
-  collective::Team team;
+  const collective::Team team;
   const std::shared_ptr<device::Context> context;
   // As in NCCL, only one thread at a time may use these.
   std::map<int, Factor> factors;
   int next_reduction = ncclNumOps;
+  uint64_t splits = 0;
+  std::map<std::vector<int>, uint64_t> shrinks; // by the ranks that stay, since the others do not call
 
 private:
   void fail(const collective::Failure& failure);
-  device::Stream::Points last_routines();
 
   std::atomic<ncclResult_t> error_{ncclSuccess};
   std::atomic<bool> is_stopped_{false}, is_error_told_{false};
-  std::mutex mutex_;                     // since any thread may abort
-  device::Stream::Points last_routines_; // one at most; under the lock
+  const std::shared_ptr<device::Series> routines_ = std::make_shared<device::Series>();
   std::shared_ptr<device::Event> last_captured_;
   uint64_t last_capture_ = 0;
 };
 
 std::shared_ptr<Communicator> communicator_of(ncclComm_t handle);
+
+// For waits that start now. It tells of a long one, and throws Error when --timeout has passed.
+collective::Team::Watcher watcher_of_time(int rank);
 
 // For ncclGetLastError.
 void note_last_error(const std::string& text);

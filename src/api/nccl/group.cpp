@@ -12,6 +12,7 @@ struct Group {
   int depth = 0;
   std::vector<nccl::Operation> operations;
   std::vector<std::function<void()>> meetings;
+  std::exception_ptr failure;
 };
 
 thread_local Group this_group;
@@ -37,13 +38,20 @@ void meet(const std::vector<std::function<void()>>& meetings) {
 
 } // namespace
 
-void nccl::add_to_group(Operation operation) {
+void nccl::add_operation(const std::function<std::optional<Operation>()>& prepare) {
+  std::optional<Operation> operation;
+  try {
+    operation = prepare();
+  } catch (const Error&) {
+    if (this_group.depth > 0) this_group.failure = std::current_exception();
+    throw;
+  }
   nccl::ncclGroupStart();
-  this_group.operations.push_back(std::move(operation));
+  if (operation) this_group.operations.push_back(std::move(*operation));
   nccl::ncclGroupEnd();
 }
 
-void nccl::add_to_group(std::function<void()> meeting) {
+void nccl::add_meeting(std::function<void()> meeting) {
   nccl::ncclGroupStart();
   this_group.meetings.push_back(std::move(meeting));
   nccl::ncclGroupEnd();
@@ -55,6 +63,7 @@ void nccl::ncclGroupEnd() {
   require_own(this_group.depth > 0, ncclInvalidUsage);
   if (--this_group.depth > 0) return;
   Group ended = std::exchange(this_group, {});
+  if (ended.failure) std::rethrow_exception(ended.failure);
   meet(ended.meetings);
   launch(std::move(ended.operations));
 }

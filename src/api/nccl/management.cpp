@@ -2,6 +2,7 @@
 
 #include "api/error_text.h"
 #include "api/nccl/group.h"
+#include "collective/roll_call.h"
 #include "driver_bodies.h"
 #include "nccl_bodies.h"
 
@@ -34,8 +35,9 @@ ncclComm_t open_communicator(Team team, std::shared_ptr<device::Context> context
 }
 
 template <class Value>
-std::vector<Value> share(const Team& team, collective::Call::Kind kind, const Value& own) {
-  const auto all = team.share({kind}, std::as_bytes(std::span(&own, 1)), [](const collective::Call&, int) {});
+std::vector<Value> share(const Team& team, const collective::Call& call, const Value& own,
+                         const Team::Watcher& watcher) {
+  const auto all = team.share(call, std::as_bytes(std::span(&own, 1)), watcher);
   std::vector<Value> values(all.size());
   for (size_t rank = 0; rank < all.size(); ++rank) std::memcpy(&values[rank], all[rank].data(), sizeof(Value));
   return values;
@@ -92,11 +94,13 @@ void nccl::ncclGetUniqueId(ncclUniqueId* id) {
 void nccl::ncclCommInitRank(ncclComm_t* communicator, int size, ncclUniqueId id, int rank) {
   out(communicator) = nullptr;
   require(rank >= 0 && rank < size);
-  add_to_group([=, folder = meeting_place(id), context = current_context()] {
+  add_meeting([=, folder = meeting_place(id), context = current_context(), watcher = watcher_of_time(rank)] {
+    if (size > 1) collective::call_the_roll(folder, rank, size, watcher);
     const Team team(size == 1 ? collective::endpoints_in_process(1)[0]
                               : collective::endpoint_between_processes(folder, rank, size),
                     rank, size);
-    const std::vector<CardName> cards = share(team, collective::Call::Kind::init, name_of(context->device()));
+    const std::vector<CardName> cards =
+        share(team, {collective::Call::Kind::init}, name_of(context->device()), watcher);
     std::error_code ignored;
     if (rank == 0) fs::remove_all(folder, ignored);
     refuse_shared_cards(cards);
@@ -131,13 +135,15 @@ void nccl::ncclCommInitAll(ncclComm_t* communicators, int size, const int* devic
 
 void nccl::ncclCommSplit(ncclComm_t handle, int color, int key, ncclComm_t* part, ncclConfig_t*) {
   out(part) = nullptr;
-  add_to_group([=, whole = communicator_of(handle)] {
-    const auto choices = share(whole->team, collective::Call::Kind::split, std::array{color, key});
+  const auto whole = communicator_of(handle);
+  const collective::Call call{.kind = collective::Call::Kind::split, .count = ++whole->splits};
+  add_meeting([=, watcher = watcher_of_time(whole->team.rank())] {
+    const auto choices = share(whole->team, call, std::array{color, key}, watcher);
     std::vector<int> ranks;
     for (int rank = 0; rank < whole->team.size(); ++rank)
       if (color != NCCL_SPLIT_NOCOLOR && choices[rank][0] == color) ranks.push_back(rank);
     std::ranges::stable_sort(ranks, {}, [&](int rank) { return choices[rank]; });
-    if (auto team = whole->team.part(ranks)) *part = open_communicator(*team, whole->context);
+    if (auto team = whole->team.part(ranks, call.count)) *part = open_communicator(*team, whole->context);
   });
 }
 
@@ -152,11 +158,14 @@ void nccl::ncclCommShrink(ncclComm_t handle, int* excluded, int excluded_count, 
     std::erase(ranks, rank);
   }
   if (flags & NCCL_SHRINK_ABORT) whole->stop("has aborted its communicator");
-  if (auto team = whole->team.part(ranks)) *part = open_communicator(*team, whole->context);
+  if (auto team = whole->team.part(ranks, ~whole->shrinks[ranks]++)) *part = open_communicator(*team, whole->context);
 }
 
 void nccl::ncclCommFinalize(ncclComm_t handle) {
-  if (handle) communicator_of(handle)->wait_for_routines();
+  if (!handle) return;
+  const auto communicator = communicator_of(handle);
+  if (communicator->error() == ncclSuccess) communicator->wait_for_routines();
+  if (const ncclResult_t error = communicator->tell_error()) throw own_error(error);
 }
 
 void nccl::ncclCommDestroy(ncclComm_t handle) { end_communicator(handle, true); }

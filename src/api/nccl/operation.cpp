@@ -29,14 +29,16 @@ Bytes read_piece(device::RoutineRun& run, const Operation& operation, int piece)
   return values;
 }
 
-void send_input(device::RoutineRun& run, const collective::Team& team, const Operation& operation) {
+void send_input(device::RoutineRun& run, const collective::Team& team, const Operation& operation,
+                const collective::Team::Watcher& watcher) {
   const collective::Call& call = operation.call;
-  if (call.kind == Kind::send) return team.send(call.root, call, read_piece(run, operation, 0));
+  const auto send = [&](int peer, std::optional<int> piece) {
+    Bytes data = piece ? read_piece(run, operation, *piece) : Bytes();
+    run.wait_in([&] { team.send(peer, call, std::move(data), watcher); });
+  };
+  if (call.kind == Kind::send) return send(call.root, 0);
   if (call.kind == Kind::receive) return;
-  for (int peer = 0; peer < team.size(); ++peer) {
-    const std::optional<int> piece = piece_for(call, team.rank(), peer);
-    team.send(peer, call, piece ? read_piece(run, operation, *piece) : Bytes());
-  }
+  for (int peer = 0; peer < team.size(); ++peer) send(peer, piece_for(call, team.rank(), peer));
 }
 
 void receive_output(device::RoutineRun& run, const collective::Team& team, const Operation& operation,
@@ -81,7 +83,7 @@ void launch_together(std::vector<Operation> operations) {
   std::ranges::stable_sort(operations, {}, turn_of);
   const auto body = [=, operations = std::move(operations)](device::RoutineRun& run) {
     communicator->exchange(run, [&](const collective::Team::Watcher& watcher) {
-      for (const Operation& operation : operations) send_input(run, communicator->team, operation);
+      for (const Operation& operation : operations) send_input(run, communicator->team, operation, watcher);
       for (const Operation& operation : operations) receive_output(run, communicator->team, operation, watcher);
     });
   };

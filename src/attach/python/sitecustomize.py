@@ -65,9 +65,24 @@ def repoint_runtime(module: "ModuleType") -> None:
 
 
 def switch_off_cudnn(module: "ModuleType") -> None:
-    """PyTorch then uses its own kernels. It has no variable for this."""
-    module.torch._C._set_cudnn_enabled(False)
-    module.torch._C._set_sdp_use_cudnn(False)
+    """PyTorch then uses its own kernels. It has no variable for this, and many scripts switch cuDNN on."""
+    torch = module.torch._C
+    torch._set_cudnn_enabled(False)
+    torch._set_sdp_use_cudnn(False)
+    torch._set_cudnn_enabled = vars(module.CudnnModule)["enabled"].setter = lambda enabled: None
+
+
+def folder_maker(variable: str) -> "Callable[[ModuleType], None]":
+    """For a client that expects its cache's folder to exist. It says so itself if that cannot be made."""
+
+    def make_folder(module: "ModuleType") -> None:
+        from contextlib import suppress
+        from pathlib import Path
+
+        with suppress(KeyError, OSError):
+            Path(os.environ[variable]).mkdir(parents=True, exist_ok=True)
+
+    return make_folder
 
 
 def lend_ptxas(module: "ModuleType") -> None:
@@ -84,6 +99,8 @@ def lend_ptxas(module: "ModuleType") -> None:
 AFTER_IMPORT = {
     "cuda.bindings._bindings.cyruntime": repoint_runtime,
     "cuda.bindings._internal.runtime": repoint_runtime,
+    "pycuda": folder_maker("PYCUDA_CACHE_DIR"),
+    "torch.cuda": folder_maker("PYTORCH_KERNEL_CACHE_PATH"),
     "torch.backends.cudnn": switch_off_cudnn,
     "triton.knobs": lend_ptxas,
 }

@@ -5,6 +5,7 @@
 #include "device/graph/run.h"
 #include "device/graph/update.h"
 #include "device/machine.h"
+#include "device/series.h"
 #include "device/status.h"
 
 namespace stuntgpu::device::graph {
@@ -54,7 +55,10 @@ void Executable::launch(Stream& stream) {
   const std::lock_guard lock(mutex_);
   for (const Context* const context : plan_->contexts) context->check();
   all.memory.launch(plan_->memory, flags_ & CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH);
-  enqueue_in_turn(stream, launch_task(plan_, stream));
+  Stream::Points after;
+  for (const auto& series : plan_->series) std::ranges::copy(series->end(), std::back_inserter(after));
+  enqueue_in_turn(stream, launch_task(plan_, stream), std::move(after));
+  for (const auto& series : plan_->series) series->extend_to(*latest_);
 }
 
 void Executable::upload(Stream& stream) {
@@ -137,8 +141,7 @@ Step& Executable::own_step(const Node& node) {
   return step_in(*plan_, node);
 }
 
-void Executable::enqueue_in_turn(Stream& stream, Work&& work) {
-  Stream::Points after;
+void Executable::enqueue_in_turn(Stream& stream, Work&& work, Stream::Points after) {
   if (latest_ && latest_->stream.get() != &stream) after.push_back(*latest_);
   latest_ = stream.enqueue(std::move(work), std::move(after));
 }

@@ -34,7 +34,7 @@ private:
   // These need the lock.
   Step& step_in(Plan& plan, const Node& node) const;
   Step& own_step(const Node& node);
-  void enqueue_in_turn(Stream& stream, Work&& work);
+  void enqueue_in_turn(Stream& stream, Work&& work, Stream::Points after = {});
 
   Machine& machine_;
   const uint64_t flags_;

@@ -86,6 +86,8 @@ Plan::Plan(Schedule schedule) : top(std::move(schedule)) {
     Context* const context = context_of(operation);
     if (context && std::ranges::count(contexts, context) == 0) contexts.push_back(context);
     if (is<Conditional>(operation)) conditions.push_back(as<Conditional>(operation).condition);
+    if (const auto* routine = std::get_if<Routine>(&operation); routine && routine->series)
+      series.insert(routine->series);
     memory.add(operation);
     has_events |= is<EventRecord>(operation) || is<EventWait>(operation);
   });

@@ -4,6 +4,8 @@
 #include "device/graph/graph.h"
 #include "device/graph/memory.h"
 
+#include <set>
+
 namespace stuntgpu::device::graph {
 
 struct Schedule;
@@ -46,6 +48,7 @@ struct Plan {
   Schedule top;
   std::vector<Context*> contexts;
   std::vector<std::shared_ptr<Condition>> conditions;
+  std::set<std::shared_ptr<Series>> series;
   MemoryUse memory;
   bool has_events = false;
 };

@@ -21,6 +21,8 @@ int main(int argc, char** argv) {
   const char* const trouble = argv[1];
   ncclComm_t communicator = NULL;
   cudaSetDevice(strcmp(trouble, "same-device") == 0 ? 0 : rank);
+  if (rank == 1 && strcmp(trouble, "absence") == 0) return 0;
+  if (strcmp(trouble, "sizes") == 0) size += rank;
   ncclResult_t error = ncclCommInitRank(&communicator, size, id, rank);
   if (error != ncclSuccess) return printf("init %d\n", error) < 0;
   if (rank == 1 && strcmp(trouble, "death") == 0) _exit(0);

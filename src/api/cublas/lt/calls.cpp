@@ -81,6 +81,7 @@ void cublas::cublasLtMatmul(Handle handle, cublasLtMatmulDesc_t description, con
   const Matmul& matmul = inside<Matmul>(description);
   const LtProblem problem(matmul, A, inside<Layout>(a), B, inside<Layout>(b), C, inside<Layout>(c ? c : d), D,
                           inside<Layout>(d));
+  problem.check_epilogue_operands();
   const cublasLtPointerMode_t mode = matmul.pointer_mode;
   Computation call(stream, mode_of_scalars(mode));
   const auto factors = [&](const void* pointer, bool is_vector, Size stride) {

@@ -23,6 +23,14 @@ enum EpilogueStep : unsigned {
 
 bool is_8_bit_float(Element type) { return type == CUDA_R_8F_E4M3 || type == CUDA_R_8F_E5M2; }
 
+// The manual's tables of what cublasLtMatmul takes.
+bool takes_types(Element scale, Element a, Element b, Element c, Element d) {
+  if (is_8_bit_float(a) && is_8_bit_float(b))
+    return scale == CUDA_R_32F && (a == CUDA_R_8F_E4M3 || b == CUDA_R_8F_E4M3) && (c == d || is_8_bit_float(d));
+  const bool keeps_int8 = scale == CUDA_R_32I && a == CUDA_R_8I && d == CUDA_R_8I;
+  return a == b && c == d && (keeps_int8 || is_usual_product(scale, a, d));
+}
+
 void check_epilogue(cublasLtEpilogue_t epilogue) {
   constexpr cublasLtEpilogue_t known[] = {
       CUBLASLT_EPILOGUE_DEFAULT,  CUBLASLT_EPILOGUE_RELU,        CUBLASLT_EPILOGUE_RELU_AUX,
@@ -63,7 +71,7 @@ public:
     const bool is_scaled = matmul_.a_scale.pointer || matmul_.b_scale.pointer || matmul_.c_scale.pointer ||
                            matmul_.d_scale.pointer || matmul_.d_greatest || alpha.shape.rows > 1 || beta.shape.rows > 1;
     if (is_scaled || has(~(add_bias | unsigned{CUBLASLT_EPILOGUE_DEFAULT}))) return false;
-    const math::Scalar c_factor = turn_.value_of(beta);
+    const math::Scalar c_factor = turn_(beta, index_).get(0);
     const bool adds = has(add_bias) || c_factor != 0.0;
     if (has(add_bias) && c_factor != 0.0) return false;
     math::View term = !adds ? math::View{} : has(add_bias) ? bias(rows_, false) : turn_(problem_.c, index_);
@@ -71,7 +79,7 @@ public:
     if (has(add_bias)) term = {term.data, term.type, rows_, columns_, 1, 0};
 
     const math::Product product{turn_(problem_.a, index_), turn_(problem_.b, index_), turn_(problem_.d, index_),
-                                turn_.value_of(alpha), has(add_bias) ? 1 : c_factor};
+                                turn_(alpha, index_).get(0), has(add_bias) ? 1 : c_factor};
     if (adds) math::copy(term, product.c);
     math::multiply({&product, 1}, type, turn_.workers());
     return true;
@@ -201,10 +209,8 @@ LtProblem::LtProblem(const Matmul& matmul, const void* A, const Layout& a_layout
   const Element usual_scale = scale_type_of(matmul.compute_type, is_complex);
   const bool is_narrow = is_8_bit_float(a.shape.type) && is_8_bit_float(b.shape.type);
   require(matmul.scale_type == usual_scale || (usual_scale == CUDA_R_32I && matmul.scale_type == CUDA_R_32F));
-  require((is_narrow || (a.shape.type == b.shape.type && c.shape.type == d.shape.type)) &&
-              math::is_complex(a.shape.type) == is_complex &&
-              (!is_complex || matmul.epilogue == CUBLASLT_EPILOGUE_DEFAULT),
-          CUDA_ERROR_NOT_SUPPORTED);
+  require(takes_types(usual_scale, a.shape.type, b.shape.type, c.shape.type, d.shape.type), CUDA_ERROR_NOT_SUPPORTED);
+  require(!is_complex || matmul.epilogue == CUBLASLT_EPILOGUE_DEFAULT, CUDA_ERROR_NOT_SUPPORTED);
   constexpr unsigned first_with_8_bit_floats = 89;
   require(!is_narrow || current_device().profile().capability() >= first_with_8_bit_floats, CUDA_ERROR_NOT_SUPPORTED);
   require(matmul.c_form == CUBLAS_OP_N && matmul.triangle == CUBLAS_FILL_MODE_FULL, CUDA_ERROR_NOT_SUPPORTED);
@@ -213,6 +219,15 @@ LtProblem::LtProblem(const Matmul& matmul, const void* A, const Layout& a_layout
     if (scale.mode != CUBLASLT_MATMUL_MATRIX_SCALE_SCALAR_32F &&
         scale.mode != CUBLASLT_MATMUL_MATRIX_SCALE_OUTER_VEC_32F)
       throw unsupported("block scaling in cuBLASLt");
+}
+
+void LtProblem::check_epilogue_operands() const {
+  if (d.shape.rows == 0 || d.shape.columns == 0) return;
+  const unsigned steps = matmul.epilogue;
+  require(matmul.bias || !(steps & (add_bias | bias_gradient | sum_of_a | sum_of_b)));
+  if (!(steps & with_aux)) return;
+  const Size granule = steps & (relu | relu_gradient) ? 128 : 8;
+  require(matmul.aux && matmul.aux_leading_dimension >= d.shape.rows && matmul.aux_leading_dimension % granule == 0);
 }
 
 void LtProblem::run(const Turn& turn, const Array& alpha, const Array& beta) const {

@@ -10,6 +10,8 @@ struct LtProblem {
   LtProblem(const Matmul& matmul, const void* A, const Layout& a_layout, const void* B, const Layout& b_layout,
             const void* C, const Layout& c_layout, void* D, const Layout& d_layout);
 
+  // A heuristic may be asked before these are set.
+  void check_epilogue_operands() const;
   // Both are one value, or one for each row.
   void run(const Turn& turn, const Array& alpha, const Array& beta) const;
 

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <string>
+
+namespace stuntgpu::lower {
+
+// Adds the device runtime's functions for grid-wide barriers to a module that names them, as Numba's do. They wait, and
+// so cannot be system calls.
+std::string with_grid_groups(std::string ptx);
+
+} // namespace stuntgpu::lower
