@@ -33,12 +33,13 @@ Team::Team(std::shared_ptr<Endpoint> endpoint, int rank, int size)
 }
 
 void Team::send(int peer, const Call& call, Bytes data, const Watcher& watcher) const {
+  const auto farewell = [&] { return endpoint_->mailbox().farewell_of(members_[peer], channel_); };
   // A collective finds that out when it receives.
-  if (call.kind == Call::Kind::send)
-    if (const auto farewell = endpoint_->mailbox().farewell_of(members_[peer], channel_))
-      throw failure_from(*farewell, line_for(peer, *farewell) + line_for(rank_, {.call = call}));
+  if (const auto last = farewell(); last && call.kind == Call::Kind::send)
+    throw failure_from(*last, line_for(peer, *last) + line_for(rank_, {.call = call}));
   const Endpoint::Delivery delivery = endpoint_->send(members_[peer], {channel_, call, std::move(data)});
-  while (delivery.wait_for(between_looks) != std::future_status::ready) watcher(call, peer);
+  // Gloo may never end a send that meets its connection's end.
+  while (delivery.wait_for(between_looks) != std::future_status::ready && !farewell()) watcher(call, peer);
 }
 
 Message Team::take(int peer, const Call& call, const Watcher& watcher) const {

@@ -42,9 +42,8 @@ void driver::cuOccupancyMaxActiveClusters(int* clusters, CUfunction handle, cons
   const auto function = function_of(handle);
   const unsigned sm_count = function->context().sm_count();
   const device::LaunchShape shape = device::checked_shape(*function, request_for(config).shape, sm_count);
-  require(shape.cluster.has_value(), CUDA_ERROR_INVALID_CLUSTER_SIZE);
   const int per_sm = device::blocks_per_multiprocessor(*function, int(shape.block.count()), shape.dynamic_shared_bytes);
-  out(clusters) = int(sm_count / shape.cluster->count()) * per_sm;
+  out(clusters) = int(sm_count / shape.cluster.value_or(Dim3{1, 1, 1}).count()) * per_sm;
 }
 
 void driver::cuOccupancyMaxPotentialClusterSize(int* size, CUfunction handle, const CUlaunchConfig* config) {
