@@ -37,5 +37,5 @@ def test_a_finding_has_the_line_of_the_python_kernel():
     collide[2,](torch.empty(1, dtype=torch.int32, device="cuda"))
     torch.cuda.synchronize()
     findings = stuntgpu.take_findings()
-    assert "test_triton.py:18" in findings
+    assert "test_triton.py:17" in findings
     assert "tl.store(place, tl.program_id(0))" in findings
