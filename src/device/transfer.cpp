@@ -123,9 +123,13 @@ void copy(Stream& stream, Place to, Place from, Extent extent, Timing timing) {
   const Located target = locate_target(machine, to, extent);
   const Located source = locate(machine, from, extent);
 
-  // A synchronous copy takes its turn on every device that it touches.
+  // A synchronous copy takes its turn on every device that it touches. So does any between two devices in the null
+  // stream.
+  const bool is_between_devices =
+      target.is_device_memory() && source.is_device_memory() && target.buffer->device != source.buffer->device;
   std::vector<std::shared_ptr<Stream>> peers;
-  if (timing == Timing::synchronous) peers = peer_streams(stream, target, source);
+  if (timing == Timing::synchronous || (is_between_devices && stream.kind() == Stream::Kind::legacy))
+    peers = peer_streams(stream, target, source);
   for (const auto& peer : peers) stream.follow(*peer);
   if (host_waits(stream, target, source, extent, timing))
     stream.copy_in_turn({target.region, source.region, extent});

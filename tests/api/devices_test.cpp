@@ -3,6 +3,7 @@
 #include "scripted.h"
 
 #include <array>
+#include <unistd.h>
 
 namespace {
 
@@ -176,6 +177,19 @@ TEST_F(Devices, LimitsFollowTheManual) {
   }
   EXPECT_OK(launch(load(kernels_ptx, "greet"), shape()));
   EXPECT_EQ(cudaDeviceSetLimit(cudaLimitPrintfFifoSize, 1 << 20), cudaErrorInvalidValue);
+}
+
+TEST_F(Devices, ACopyBetweenThemInTheNullStreamWaitsForBoth) {
+  start({.count = 2});
+  char *source = nullptr, *target = nullptr, value = 0;
+  EXPECT_OK(cudaMalloc(&source, 1));
+  EXPECT_OK(cudaLaunchHostFunc(nullptr, [](void*) { usleep(50'000); }, nullptr));
+  EXPECT_OK(cudaMemsetAsync(source, 7, 1));
+  EXPECT_OK(cudaSetDevice(1));
+  EXPECT_OK(cudaMalloc(&target, 1));
+  EXPECT_OK(cudaMemcpyAsync(target, source, 1, cudaMemcpyDefault));
+  EXPECT_OK(cudaMemcpy(&value, target, 1, cudaMemcpyDeviceToHost));
+  EXPECT_EQ(value, 7);
 }
 
 } // namespace

@@ -32,6 +32,8 @@ void MemoryUse::add(const Operation& operation) {
 
 void Memory::place(Allocate& allocate, const Graph& graph) {
   const CUmemPoolProps& properties = allocate.properties;
+  if (properties.allocType == CU_MEM_ALLOCATION_TYPE_MANAGED)
+    throw unsupported("managed memory in a graph's allocation node");
   require(allocate.size > 0 && properties.allocType == CU_MEM_ALLOCATION_TYPE_PINNED);
   require(properties.handleTypes == CU_MEM_HANDLE_TYPE_NONE && properties.location.type == CU_MEM_LOCATION_TYPE_DEVICE,
           CUDA_ERROR_NOT_SUPPORTED);
