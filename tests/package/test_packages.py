@@ -42,7 +42,7 @@ def assert_works(home, command):
         shutil.copy(ROOT / "build" / program, home)
     assert "H100" in run_as_user(home, command, "run", "--gpu", "h100", "--", "nvidia-smi", "-L")
     run_as_user(home, command, "run", "--engine", "jit", "--", "./vector_add")
-    assert "1 compiled kernel" in run_as_user(home, command, "cache")
+    assert "entries: 1\n" in run_as_user(home, command, "cache")
     assert "PASSED" in run_as_user(home, command, "run", "--count", "3", "--", "./libraries")
     assert str(ROOT) not in run_as_user(home, command, "run", "--", "ldd", "./libraries")
 
