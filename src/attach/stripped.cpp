@@ -52,7 +52,7 @@ std::optional<uint64_t> find_linked_copy(const image::Elf& file, const image::El
     anchor = start;
     anchor_size = size;
   });
-  if (anchor_size == 0) return std::nullopt;
+  if (anchor_size == 0 || anchor_size > linked.size()) return std::nullopt;
   const auto* const found =
       static_cast<const std::byte*>(memmem(linked.data(), linked.size(), &own[anchor], anchor_size));
   if (!found) return std::nullopt;

@@ -5,7 +5,17 @@ nvcc=$1 root=$2
 square=$root/tests/cli/programs/square.cu
 mkdir -p corpus/{ptx,fatbin,elf,rules}
 
-find "$root/tests" -name '*.ptx' -size -16k -exec cp {} corpus/ptx \;
+# Each kernel of the kernel tests becomes a module of its own.
+for source in "$root"/tests/kernels/*.cu; do
+  name=$(basename "$source" .cu)
+  [[ $name == thrust ]] && continue
+  "$nvcc" -w -std=c++20 -arch=sm_90a -ptx -rdc=true --extended-lambda "$source" -o - |
+    awk -v stem="corpus/ptx/$name" '
+      /\.entry / { file = stem NR ".ptx"; print ".version 9.0\n.target sm_90a\n.address_size 64" >file }
+      file { gsub(/_Z[A-Za-z0-9_]*_param/, "param"); print >file }
+      file && /^}$/ { close(file); file = "" }'
+done
+find corpus/ptx -size +16k -delete
 "$nvcc" -arch=sm_80 -ptx -lineinfo "$square" -o corpus/ptx/square.ptx
 
 "$nvcc" -arch=sm_80 -cubin -lineinfo "$square" -o corpus/fatbin/square.cubin
