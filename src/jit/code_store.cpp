@@ -37,7 +37,9 @@ std::unique_ptr<const exec::CompiledKernel> load(const exec::Kernel& kernel, Dim
 
 CodeStore::CodeStore(const Options& options)
     : cache_dir_(options.cache_dir), compiler_(own_folder() / "stuntgpu-compile"), cache_size_(options.cache_size),
-      cpu_(environment_value("STUNTGPU_JIT_CPU")), dump_dir_(environment_value("STUNTGPU_DUMP")) {}
+      cpu_(environment_value("STUNTGPU_JIT_CPU")), dump_dir_(environment_value("STUNTGPU_DUMP")) {
+  if (cpu_.empty()) cpu_ = emulated_cpu();
+}
 
 std::string CodeStore::request_for(const exec::Kernel& kernel, Dim3 block) const {
   exec::CompileRequest request{block, kernel.ir().shared_bytes, kernel.ir().parameter_bytes};

@@ -3,6 +3,9 @@
 #include <array>
 #include <cpuid.h>
 #include <cstdint>
+#include <cstdlib>
+#include <cstring>
+#include <string>
 
 namespace stuntgpu::jit {
 
@@ -15,6 +18,13 @@ inline std::array<uint32_t, 8> host_identity() {
   __cpuid(0x80000001, unused, unused, identity[6], unused);
   identity[7] = __builtin_cpu_supports("avx512f") != 0; // also needs the system's consent
   return identity;
+}
+
+// LLVM's name for the processor that an emulator shows this process, where the compiler would see the real one. Else
+// empty.
+inline std::string emulated_cpu() {
+  const char* const preloads = std::getenv("LD_PRELOAD");
+  return preloads && std::strstr(preloads, "/vgpreload_core") ? "x86-64-v3" : ""; // Valgrind has no AVX-512
 }
 
 } // namespace stuntgpu::jit

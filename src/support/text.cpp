@@ -71,7 +71,8 @@ std::string shell_word(std::string_view text) {
 }
 
 std::string nearest(std::string_view word, const std::vector<std::string>& names) {
-  const std::string wanted = to_lower(word);
+  constexpr size_t longest_name = 100;
+  const std::string wanted = to_lower(word.substr(0, longest_name));
   const auto distance = [&](const std::string& name) -> size_t {
     const std::string candidate = to_lower(name);
     // An abbreviation is many edits away from its word, yet is surely meant as that word.

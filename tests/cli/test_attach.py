@@ -51,6 +51,11 @@ class Attach(CommandTest):
                 self.link(MAIN, flag)
                 self.assert_prints(self.run_program("./a.out"), SQUARED)
 
+    def test_under_valgrind_and_gdb(self):
+        self.link(MAIN)
+        self.assert_prints(self.run_program("valgrind", "-q", "--tool=none", "./a.out", STUNTGPU_ENGINE="jit"), SQUARED)
+        self.assertIn(SQUARED, self.run_program("gdb", "-batch", "-ex", "run", "./a.out", STUNTGPU_ENGINE="jit").stdout)
+
     def test_shared_runtime(self):
         self.build(NVCC, self.kernel, MAIN, "-cudart", "shared")
         self.assert_prints(self.run_program("./a.out"), SQUARED)

@@ -18,6 +18,8 @@ function(stuntgpu_fuzzer name)
 endfunction()
 
 if(FUZZ_SECONDS)
+  # Tracing the comparisons of its search for a similar name would take nearly all the time.
+  target_compile_options(stuntgpu_support PRIVATE -fno-sanitize-coverage=trace-cmp)
   add_custom_target(fuzz)
   add_custom_target(fuzz_seeds COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/make_seeds.sh ${STUNTGPU_NVCC} ${PROJECT_SOURCE_DIR} VERBATIM)
 endif()

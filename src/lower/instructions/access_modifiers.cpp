@@ -10,7 +10,8 @@ std::optional<ir::Scope> take_scope(Context& c) {
       {{".cta", block}, {".cluster", cluster}, {".gpu", device}, {".gl", device}, {".sys", system}});
 }
 
-Semantics take_ordering(Context& c, Semantics usual) {
+// Flattened, since GCC tests the optional of a call with a shift, whose flags Valgrind takes for unset.
+[[gnu::flatten]] Semantics take_ordering(Context& c, Semantics usual) {
   using enum ir::Ordering;
   c.take(".weak");
   c.take(".mmio");
