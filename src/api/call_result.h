@@ -12,6 +12,7 @@ namespace stuntgpu::api {
 constexpr int own_status_base = 1 << 20;
 
 inline Error own_error(int code, const std::string& text = {}) { return Error(Status(own_status_base + code), text); }
+// Fails without a message.
 inline void require_own(bool condition, int code) {
   if (!condition) throw own_error(code);
 }

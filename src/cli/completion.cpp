@@ -24,7 +24,7 @@ constexpr std::string_view script = R"(_stuntgpu() {{
   case $flag in
   --gpu | --gpu= | gpus) words='{}' ;;
   --engine | --engine=) words='auto interpreter jit' ;;
-  --check=) words='all {}' ;;
+  --check=) words='{}' ;;
   --* | inspect) [[ $current == -* ]] || words= ;;
   esac
   COMPREPLY=($(compgen -W "$words" -- "$current"))

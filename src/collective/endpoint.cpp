@@ -55,14 +55,11 @@ public:
       return delivered();
     }
     const std::lock_guard lock(mutex_);
-    const auto task = std::make_shared<std::packaged_task<void()>>(
-        [this, peer, message = std::move(message), earlier = latest_[peer]]() mutable {
-          std::exchange(earlier, {}).wait();
-          send_over_wire(peer, std::exchange(message, {}));
-        });
-    latest_[peer] = task->get_future();
     // A broken connection raises SIGPIPE in the thread that writes to it, so that must not be one of the program's.
-    start_thread([task] { (*task)(); }).detach();
+    latest_[peer] = start_task([this, peer, message = std::move(message), earlier = latest_[peer]]() mutable {
+      std::exchange(earlier, {}).wait();
+      send_over_wire(peer, std::exchange(message, {}));
+    });
     return latest_[peer];
   }
 

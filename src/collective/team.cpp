@@ -35,7 +35,7 @@ Team::Team(std::shared_ptr<Endpoint> endpoint, int rank, int size)
 void Team::send(int peer, const Call& call, Bytes data, const Watcher& watcher) const {
   const auto farewell = [&] { return endpoint_->mailbox().farewell_of(members_[peer], channel_); };
   // A collective finds that out when it receives.
-  if (const auto last = farewell(); last && call.kind == Call::Kind::send)
+  if (const auto last = call.kind == Call::Kind::send ? farewell() : std::nullopt)
     throw failure_from(*last, line_for(peer, *last) + line_for(rank_, {.call = call}));
   const Endpoint::Delivery delivery = endpoint_->send(members_[peer], {channel_, call, std::move(data)});
   // Gloo may never end a send that meets its connection's end.

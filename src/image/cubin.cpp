@@ -18,7 +18,8 @@ void add_units(std::string text, std::vector<std::string>& units) {
     units.push_back(text.substr(first, version - first));
     first = version;
   }
-  units.push_back(text.substr(first));
+  text.erase(0, first);
+  units.push_back(std::move(text));
 }
 
 } // namespace

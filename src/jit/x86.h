@@ -1,10 +1,10 @@
 #pragma once
 
+#include "support/options.h"
+
 #include <array>
 #include <cpuid.h>
 #include <cstdint>
-#include <cstdlib>
-#include <cstring>
 #include <string>
 
 namespace stuntgpu::jit {
@@ -23,8 +23,8 @@ inline std::array<uint32_t, 8> host_identity() {
 // LLVM's name for the processor that an emulator shows this process, where the compiler would see the real one. Else
 // empty.
 inline std::string emulated_cpu() {
-  const char* const preloads = std::getenv("LD_PRELOAD");
-  return preloads && std::strstr(preloads, "/vgpreload_core") ? "x86-64-v3" : ""; // Valgrind has no AVX-512
+  const bool is_under_valgrind = environment_value("LD_PRELOAD").find("/vgpreload_core") != std::string::npos;
+  return is_under_valgrind ? "x86-64-v3" : ""; // it has no AVX-512
 }
 
 } // namespace stuntgpu::jit

@@ -29,6 +29,13 @@ std::thread start_thread(std::function<void()> body) {
   return std::thread(std::move(body));
 }
 
+std::future<void> start_task(std::function<void()> body) {
+  const auto task = std::make_shared<std::packaged_task<void()>>(std::move(body));
+  std::future<void> end = task->get_future();
+  start_thread([task] { (*task)(); }).detach();
+  return end;
+}
+
 unsigned usable_cores() {
   cpu_set_t cores;
   if (sched_getaffinity(0, sizeof cores, &cores) != 0) return std::max(std::thread::hardware_concurrency(), 1U);

@@ -46,7 +46,7 @@ void Communicator::wait_for_routines() {
 void Communicator::exchange(device::RoutineRun& run,
                             const std::function<void(const collective::Team::Watcher&)>& exchange) {
   const auto is_over = [&] { return is_stopped_ || run.context().cancelled; };
-  const collective::Team::Watcher of_time = watcher_of_time(team.rank());
+  const collective::Team::Watcher of_time = watcher_of_time(run.context(), team.rank());
   const auto watcher = [&](const collective::Call& call, int peer) {
     if (is_over()) throw Stopped{};
     of_time(call, peer);
@@ -91,9 +91,9 @@ std::shared_ptr<Communicator> communicator_of(ncclComm_t handle) {
   return library_object<Communicator>(handle, ncclInvalidArgument);
 }
 
-collective::Team::Watcher watcher_of_time(int rank) {
+collective::Team::Watcher watcher_of_time(const device::Context& context, int rank) {
   const auto start = std::chrono::steady_clock::now();
-  const auto limit = machine().setup().time_limit;
+  const auto limit = context.machine().setup().time_limit;
   return [=, is_noticed = false](const collective::Call& call, int peer) mutable {
     const std::chrono::duration<double> waited = std::chrono::steady_clock::now() - start;
     const auto describe = [&] {

@@ -54,7 +54,7 @@ private:
 std::shared_ptr<Communicator> communicator_of(ncclComm_t handle);
 
 // For waits that start now. It tells of a long one, and throws Error when --timeout has passed.
-collective::Team::Watcher watcher_of_time(int rank);
+collective::Team::Watcher watcher_of_time(const device::Context& context, int rank);
 
 // For ncclGetLastError.
 void note_last_error(const std::string& text);

@@ -3,7 +3,7 @@
 #include "nccl_bodies.h"
 #include "support/thread.h"
 
-#include <future>
+#include <algorithm>
 
 namespace stuntgpu::api {
 namespace {
@@ -18,12 +18,8 @@ struct Group {
 thread_local Group this_group;
 
 void meet(const std::vector<std::function<void()>>& meetings) {
-  std::vector<std::future<void>> ends;
-  for (const auto& meeting : meetings) {
-    const auto task = std::make_shared<std::packaged_task<void()>>(meeting);
-    ends.push_back(task->get_future());
-    start_thread([task] { (*task)(); }).detach();
-  }
+  std::vector<std::future<void>> ends(meetings.size());
+  std::ranges::transform(meetings, ends.begin(), start_task);
   for (const auto& end : ends) end.wait();
   try {
     for (auto& end : ends) end.get();

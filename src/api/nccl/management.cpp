@@ -94,7 +94,9 @@ void nccl::ncclGetUniqueId(ncclUniqueId* id) {
 void nccl::ncclCommInitRank(ncclComm_t* communicator, int size, ncclUniqueId id, int rank) {
   out(communicator) = nullptr;
   require(rank >= 0 && rank < size);
-  add_meeting([=, folder = meeting_place(id), context = current_context(), watcher = watcher_of_time(rank)] {
+  const fs::path folder = meeting_place(id);
+  const auto context = current_context();
+  add_meeting([=, watcher = watcher_of_time(*context, rank)] {
     if (size > 1) collective::call_the_roll(folder, rank, size, watcher);
     const Team team(size == 1 ? collective::endpoints_in_process(1)[0]
                               : collective::endpoint_between_processes(folder, rank, size),
@@ -137,7 +139,7 @@ void nccl::ncclCommSplit(ncclComm_t handle, int color, int key, ncclComm_t* part
   out(part) = nullptr;
   const auto whole = communicator_of(handle);
   const collective::Call call{.kind = collective::Call::Kind::split, .count = ++whole->splits};
-  add_meeting([=, watcher = watcher_of_time(whole->team.rank())] {
+  add_meeting([=, watcher = watcher_of_time(*whole->context, whole->team.rank())] {
     const auto choices = share(whole->team, call, std::array{color, key}, watcher);
     std::vector<int> ranks;
     for (int rank = 0; rank < whole->team.size(); ++rank)

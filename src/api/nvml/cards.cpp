@@ -13,7 +13,7 @@ constinit char handle_places[max_device_count];
 ledger::CardUsage usage_of_working_card(size_t index) {
   static ledger::Ledger& book = ledger::Ledger::of_run(default_options().run_id);
   ledger::CardUsage usage = book.usage(int(index));
-  check(!usage.faults.lost, NVML_ERROR_GPU_IS_LOST);
+  require_own(!usage.faults.lost, NVML_ERROR_GPU_IS_LOST);
   return usage;
 }
 
@@ -27,14 +27,14 @@ void open_session() {
 void close_session() {
   unsigned count = open_sessions;
   do {
-    check(count > 0, NVML_ERROR_UNINITIALIZED);
+    require_own(count > 0, NVML_ERROR_UNINITIALIZED);
   } while (!open_sessions.compare_exchange_weak(count, count - 1));
 }
 
-void check_session() { check(open_sessions > 0, NVML_ERROR_UNINITIALIZED); }
+void check_session() { require_own(open_sessions > 0, NVML_ERROR_UNINITIALIZED); }
 
 unsigned Card::reported(Figure figure) const {
-  check(profile[figure] != 0, NVML_ERROR_NOT_SUPPORTED);
+  require_own(profile[figure] != 0, NVML_ERROR_NOT_SUPPORTED);
   return profile[figure];
 }
 
@@ -64,7 +64,7 @@ void decline(nvmlDevice_t handle) {
 
 void store_whole_text(char* place, unsigned capacity, std::string_view text) {
   require(place != nullptr);
-  check(text.size() < capacity, NVML_ERROR_INSUFFICIENT_SIZE);
+  require_own(text.size() < capacity, NVML_ERROR_INSUFFICIENT_SIZE);
   store_text(place, capacity, text);
 }
 

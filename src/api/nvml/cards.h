@@ -14,11 +14,6 @@ namespace stuntgpu::api::nvml {
 
 using card::Figure;
 
-// Fails without a message, as NVML does.
-inline void check(bool condition, nvmlReturn_t code) {
-  if (!condition) throw own_error(code);
-}
-
 // NVML counts its initialisations, and works while one is open.
 void open_session();
 void close_session();
@@ -49,7 +44,7 @@ void store_whole_text(char* place, unsigned capacity, std::string_view text);
 template <class Item>
 void store_list(unsigned* count, Item* place, const std::vector<Item>& items) {
   const unsigned room = std::exchange(out(count), unsigned(items.size()));
-  check(items.size() <= room, NVML_ERROR_INSUFFICIENT_SIZE);
+  require_own(items.size() <= room, NVML_ERROR_INSUFFICIENT_SIZE);
   require(place || items.empty());
   std::ranges::copy(items, place);
 }
@@ -57,7 +52,7 @@ void store_list(unsigned* count, Item* place, const std::vector<Item>& items) {
 // The structure at `place`, whose first field must name the version that we know.
 template <class Structure>
 Structure& versioned(Structure* place, unsigned version) {
-  check(out(place).version == version, NVML_ERROR_ARGUMENT_VERSION_MISMATCH);
+  require_own(out(place).version == version, NVML_ERROR_ARGUMENT_VERSION_MISMATCH);
   return *place;
 }
 

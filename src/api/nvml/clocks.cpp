@@ -7,7 +7,7 @@ namespace stuntgpu::api {
 void nvml::nvmlDeviceGetMaxClockInfo(nvmlDevice_t device, nvmlClockType_t type, unsigned* megahertz) {
   const Card gpu = card_of(device);
   require(type < NVML_CLOCK_COUNT);
-  check(type != NVML_CLOCK_VIDEO, NVML_ERROR_NOT_SUPPORTED);
+  require_own(type != NVML_CLOCK_VIDEO, NVML_ERROR_NOT_SUPPORTED);
   const auto kilohertz =
       type == NVML_CLOCK_MEM ? CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE : CU_DEVICE_ATTRIBUTE_CLOCK_RATE;
   out(megahertz) = gpu.profile[kilohertz] / 1000;

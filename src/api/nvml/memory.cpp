@@ -29,7 +29,7 @@ void nvml::nvmlDeviceGetMemoryBusWidth(nvmlDevice_t device, unsigned* bits) {
 }
 
 void nvml::nvmlDeviceGetDefaultEccMode(nvmlDevice_t device, nvmlEnableState_t* mode) {
-  check(card_of(device).profile[CU_DEVICE_ATTRIBUTE_ECC_ENABLED], NVML_ERROR_NOT_SUPPORTED);
+  require_own(card_of(device).profile[CU_DEVICE_ATTRIBUTE_ECC_ENABLED], NVML_ERROR_NOT_SUPPORTED);
   out(mode) = NVML_FEATURE_ENABLED;
 }
 
@@ -42,7 +42,7 @@ void nvml::nvmlDeviceGetTotalEccErrors(nvmlDevice_t device, nvmlMemoryErrorType_
                                        unsigned long long* count) {
   const Card gpu = card_of(device);
   require(type < NVML_MEMORY_ERROR_TYPE_COUNT && counter < NVML_ECC_COUNTER_TYPE_COUNT);
-  check(gpu.profile[CU_DEVICE_ATTRIBUTE_ECC_ENABLED], NVML_ERROR_NOT_SUPPORTED);
+  require_own(gpu.profile[CU_DEVICE_ATTRIBUTE_ECC_ENABLED], NVML_ERROR_NOT_SUPPORTED);
   out(count) = type == NVML_MEMORY_ERROR_TYPE_UNCORRECTED ? gpu.usage.faults.ecc_errors : 0;
 }
 

@@ -86,7 +86,7 @@ void nvml::nvmlDeviceGetProcessUtilization(nvmlDevice_t device, nvmlProcessUtili
   for (const ledger::ProcessUsage& process : gpu.usage.processes) {
     if (process.is_running_kernel) samples.push_back({.pid = unsigned(process.pid), .timeStamp = now, .smUtil = 100});
   }
-  check(!samples.empty() && now > last_seen, NVML_ERROR_NOT_FOUND);
+  require_own(!samples.empty() && now > last_seen, NVML_ERROR_NOT_FOUND);
   if (!place) out(count) = 0;
   store_list(count, place, samples);
 }

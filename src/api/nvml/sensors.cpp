@@ -47,7 +47,7 @@ void nvml::nvmlDeviceGetTemperatureThreshold(nvmlDevice_t device, nvmlTemperatur
   const Card gpu = card_of(device);
   require(threshold < NVML_TEMPERATURE_THRESHOLD_COUNT);
   const bool is_shutdown = threshold == NVML_TEMPERATURE_THRESHOLD_SHUTDOWN;
-  check(is_shutdown || threshold == NVML_TEMPERATURE_THRESHOLD_SLOWDOWN, NVML_ERROR_NOT_SUPPORTED);
+  require_own(is_shutdown || threshold == NVML_TEMPERATURE_THRESHOLD_SLOWDOWN, NVML_ERROR_NOT_SUPPORTED);
   out(celsius) = gpu.reported(is_shutdown ? Figure::shutdown_temperature_c : Figure::slowdown_temperature_c);
 }
 

@@ -29,7 +29,7 @@ void nvml::nvmlSystemGetProcessName(unsigned pid, char* name, unsigned length) {
   require(name && length > 0);
   std::ifstream arguments(fmt::format("/proc/{}/cmdline", pid));
   std::string program;
-  check(bool(std::getline(arguments, program, '\0')), NVML_ERROR_NOT_FOUND);
+  require_own(bool(std::getline(arguments, program, '\0')), NVML_ERROR_NOT_FOUND);
   store_text(name, length, program);
 }
 
