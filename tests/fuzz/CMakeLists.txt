@@ -18,8 +18,9 @@ function(stuntgpu_fuzzer name)
 endfunction()
 
 if(FUZZ_SECONDS)
-  # Tracing the comparisons of its search for a similar name would take nearly all the time.
-  target_compile_options(stuntgpu_support PRIVATE -fno-sanitize-coverage=trace-cmp)
+  # Instrumented, its search for a similar name would take nearly all the time.
+  set_source_files_properties(${PROJECT_SOURCE_DIR}/src/support/text.cpp TARGET_DIRECTORY stuntgpu_support
+                              PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
   add_custom_target(fuzz)
   add_custom_target(fuzz_seeds COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/make_seeds.sh ${STUNTGPU_NVCC} ${PROJECT_SOURCE_DIR} VERBATIM)
 endif()
