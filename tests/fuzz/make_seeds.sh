@@ -15,7 +15,7 @@ for source in "$root"/tests/kernels/*.cu; do
       file { gsub(/_Z[A-Za-z0-9_]*_param/, "param"); print >file }
       file && /^}$/ { close(file); file = "" }'
 done
-find corpus/ptx -size +16k -delete
+find corpus/ptx -type f -size +16k -delete
 "$nvcc" -arch=sm_80 -ptx -lineinfo "$square" -o corpus/ptx/square.ptx
 
 "$nvcc" -arch=sm_80 -cubin -lineinfo "$square" -o corpus/fatbin/square.cubin
