@@ -11,7 +11,7 @@ SOURCE_FOLDERS := $(wildcard bench examples include src tests)
 CXX_FILES = $(shell find $(SOURCE_FOLDERS) -name '*.h' -o -name '*.c' -o -name '*.cpp' -o -name '*.cuh' -o -name '*.cu')
 FURTHER_TOOLS := test-tools torch-tools fuzz-tools package-tools lint-tools
 
-.PHONY: all install package test test-torch test-packages fuzz demo bench coverage lint format clean build-tools \
+.PHONY: all install package test test-asan test-tsan test-torch test-packages fuzz demo bench coverage lint format clean build-tools \
         $(FURTHER_TOOLS)
 
 all: $(BUILD)/build.ninja
@@ -28,6 +28,13 @@ package: all package-tools
 
 test: all test-tools
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
+
+# Most tests start programs that were built without the sanitizer, and its runtime cannot be loaded late.
+test-asan test-tsan: test-%: test-tools
+	cmake --preset $*
+	cmake --build build-$* --parallel $(JOBS)
+	TEST_SANITIZER=$* LD_PRELOAD=$$($(CXX) -print-file-name=lib$*.so) ASAN_OPTIONS=detect_leaks=0 \
+	  ctest --test-dir build-$* --parallel $(JOBS) --output-on-failure --no-tests=error
 
 # It needs micromamba, and downloads 4 GB.
 test-torch: all torch-tools

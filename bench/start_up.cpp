@@ -1,4 +1,4 @@
-// Times a whole small CUDA process under `stuntgpu run` against an empty C++ program.
+// Times a whole small CUDA process under `stuntgpu run` against an empty C++ program, and that under `run` too.
 #include <spawn.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -48,9 +48,11 @@ void report(const std::string& empty, const std::string& stuntgpu, const std::st
 
   // Taking turns spreads any other load on the machine over both.
   std::vector<Cost> baseline;
+  std::vector<Cost> bystander;
   std::vector<Cost> measured;
   for (int round = 0; round < 101; ++round) {
     baseline.push_back(run({empty}));
+    bystander.push_back(run({stuntgpu, "run", "--", empty}));
     measured.push_back(run({stuntgpu, "run", "--", program}));
   }
 
@@ -59,6 +61,7 @@ void report(const std::string& empty, const std::string& stuntgpu, const std::st
   double peak_megabytes = static_cast<double>(std::ranges::max(measured, {}, &Cost::peak_kib).peak_kib) * 1024 / 1e6;
   bool cache_is_empty = !std::filesystem::exists(cache) || std::filesystem::is_empty(cache);
   std::printf("empty C++ program  %6.2f ms\n", empty_time);
+  std::printf("the same under run %6.2f ms\n", median_milliseconds(bystander));
   std::printf("vector add         %6.2f ms, %.1f times as long\n", program_time, program_time / empty_time);
   std::printf("peak memory        %6.1f MB\n", peak_megabytes);
   std::printf("kernel cache       %s\n", cache_is_empty ? "stayed empty" : "was written to");

@@ -62,7 +62,7 @@ void FatBinary::show_unloaded_kernels(const device::Machine& machine) {
   const std::lock_guard lock(mutex_);
   if (!modules_.empty()) return;
   try {
-    image::Contents contents = image::read_contents(wrapper_, {machine.device(0).profile().capability(), origin});
+    image::Contents contents = image::read_contents(wrapper_, {{machine.device(0).profile().capability()}, origin});
     if (contents.ptx) device::show_all_kernels({std::move(*contents.ptx), origin}, machine.observation);
   } catch (const Error&) {
     return; // it could not have run either

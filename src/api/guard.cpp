@@ -21,12 +21,6 @@ void print_once(const std::string& text) {
   if (printed.insert(text).second) print_message(text);
 }
 
-Error as_error(const std::exception& problem, const Call& call) {
-  if (const auto* error = dynamic_cast<const Error*>(&problem)) return *error;
-  if (dynamic_cast<const std::bad_alloc*>(&problem)) return Error(Status::out_of_memory);
-  return internal_error(std::string(call.name) + ": " + problem.what());
-}
-
 // The span of one call.
 class CallScope {
 public:
@@ -59,7 +53,7 @@ public:
 
 private:
   Word fail(const std::exception& problem) {
-    const Error error = as_error(problem, call_);
+    const Error error = as_error(problem, call_.name);
     if (*error.what()) print_once(error.what());
     const int code = code_of(call_, error.status());
     if (call_.api == Api::runtime) thread_.last_error = code;

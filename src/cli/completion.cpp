@@ -23,7 +23,7 @@ constexpr std::string_view script = R"(_stuntgpu() {{
 {}  esac
   case $flag in
   --gpu | --gpu= | gpus) words='{}' ;;
-  --engine | --engine=) words='auto interpreter jit' ;;
+  --engine | --engine=) words='{}' ;;
   --check=) words='{}' ;;
   --* | inspect) [[ $current == -* ]] || words= ;;
   esac
@@ -38,7 +38,7 @@ int print_completion(const Vocabulary& vocabulary) {
   std::string cases;
   for (const auto& [command, words] : vocabulary)
     cases += fmt::format("  '{}') words='{}' ;;\n", command, join(words, " "));
-  fmt::print(script, cases, join(card::built_in_names(), " "), join(Checks::names(), " "));
+  fmt::print(script, cases, join(card::built_in_names(), " "), join(engine_names(), " "), join(Checks::names(), " "));
   return 0;
 }
 

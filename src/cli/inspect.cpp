@@ -6,16 +6,14 @@
 #include "cli/progress_bar.h"
 #include "device/module.h"
 #include "device/translate.h"
+#include "exec/scheduler.h"
 #include "image/contents.h"
 #include "image/host_file.h"
 #include "image/image.h"
 #include "support/message.h"
-#include "support/thread.h"
 
 #include <algorithm>
-#include <atomic>
 #include <functional>
-#include <future>
 
 namespace stuntgpu::cli {
 namespace {
@@ -26,7 +24,8 @@ constexpr std::string_view refused_functions[] = {
 
 class Inspection {
 public:
-  Inspection(std::string path, device::Profile profile) : path_(std::move(path)), profile_(std::move(profile)) {}
+  Inspection(std::string path, device::Profile profile, Workers& workers)
+      : path_(std::move(path)), profile_(std::move(profile)), workers_(workers) {}
 
   bool run() {
     const InputFile file(path_);
@@ -53,7 +52,7 @@ private:
     }
     progress_.erase();
     if (!code.relocatable_units.empty())
-      inspect_ptx(image::extract_linked_ptx(code.relocatable_units, profile_.capability(), path_));
+      inspect_ptx(image::extract_linked_ptx(code.relocatable_units, device::gpu_of(profile_), path_));
   }
 
   // A program may never call what it imports, so these do not change the verdict.
@@ -76,19 +75,13 @@ private:
     const lower::Module module(std::move(ptx), path_);
     const std::vector<std::string>& names = module.kernel_names();
     std::vector<std::string> problems(names.size());
-    std::atomic<size_t> next = 0;
-    const auto translate_some = [&] {
-      for (size_t index = next++; index < names.size(); index = next++) {
-        try {
-          device::translate_kernel(module, names[index], profile_, machine_code.find_kernel(names[index]));
-        } catch (const Error& error) {
-          problems[index] = std::string(": ") + error.what();
-        }
+    workers_.for_each(names.size(), [&](size_t index) {
+      try {
+        device::translate_kernel(module, names[index], profile_, machine_code.find_kernel(names[index]));
+      } catch (const Error& error) {
+        problems[index] = std::string(": ") + error.what();
       }
-    };
-    std::vector<std::future<void>> threads(std::min<size_t>(names.size(), usable_cores()));
-    for (auto& thread : threads) thread = std::async(std::launch::async, translate_some);
-    for (auto& thread : threads) thread.get();
+    });
 
     for (size_t index = 0; index < names.size(); ++index) {
       if (problems[index].empty())
@@ -127,6 +120,7 @@ private:
 
   const std::string path_;
   const device::Profile profile_;
+  Workers& workers_;
   const ProgressBar progress_;
   size_t good_kernels_ = 0, failures_ = 0;
 };
@@ -134,7 +128,9 @@ private:
 } // namespace
 
 int inspect(const Options& options, const std::string& path) {
-  return Inspection(path, device::load_profile(options.gpu)).run() ? 0 : 1;
+  memory::AddressSpace no_memory;
+  exec::Scheduler workers(no_memory, options.threads);
+  return Inspection(path, device::load_profile(options.gpu), workers).run() ? 0 : 1;
 }
 
 } // namespace stuntgpu::cli

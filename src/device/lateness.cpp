@@ -14,7 +14,8 @@ constexpr std::chrono::milliseconds first_patience{1000}, least_patience{1}, pat
 
 void Lateness::hold(uint64_t rank, bool may_wait, std::function<void()> start) {
   const std::lock_guard lock(mutex_);
-  if (!std::exchange(is_watched_, true)) start_thread([this] { watch_for_standstill(); }).detach();
+  if (!is_watched_) start_thread([this] { watch_for_standstill(); }).detach();
+  is_watched_ = true;
   held_.emplace(rank, Held{may_wait, std::move(start)});
   changed_.notify_all();
   serve_demands();

@@ -11,9 +11,8 @@ void Link::add(CUjitInputType type, std::span<const std::byte> input, const std:
   require(unsigned(type) < CU_JIT_NUM_INPUT_TYPES && !input.empty());
   if (type == CU_JIT_INPUT_NVVM) throw unsupported("linking LTO IR in the driver");
   const bool is_host_code = type == CU_JIT_INPUT_OBJECT || type == CU_JIT_INPUT_LIBRARY;
-  image::PtxUnits units = is_host_code
-                              ? image::extract_units(image::relocatable_units_in(input, origin), capability_, origin)
-                              : image::extract_ptx(input, capability_, origin);
+  image::PtxUnits units = is_host_code ? image::extract_units(image::relocatable_units_in(input, origin), gpu_, origin)
+                                       : image::extract_ptx(input, gpu_, origin);
   for (std::string& unit : units) {
     const lower::Module checked_alone({unit}, origin); // so that an error names this input
     units_.push_back(std::move(unit));

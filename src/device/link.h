@@ -11,8 +11,8 @@ namespace stuntgpu::device {
 class Link : public Named<CUlinkState> {
 public:
   // The options stay the program's, and must last as long as the link.
-  Link(unsigned capability, std::span<CUjit_option> option_names, void** option_values)
-      : option_names(option_names), option_values(option_values), capability_(capability) {}
+  Link(image::Gpu gpu, std::span<CUjit_option> option_names, void** option_values)
+      : option_names(option_names), option_values(option_values), gpu_(gpu) {}
 
   void add(CUjitInputType type, std::span<const std::byte> input, const std::string& origin);
   // Throws Error for a symbol that is defined twice, or used and not defined.
@@ -22,7 +22,7 @@ public:
   void** const option_values;
 
 private:
-  const unsigned capability_;
+  const image::Gpu gpu_;
   image::PtxUnits units_;
   std::string output_;
 };

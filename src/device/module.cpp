@@ -29,8 +29,10 @@ std::optional<std::string> oldest_gpu_for(image::Target target) {
 
 } // namespace
 
+image::Gpu gpu_of(const Profile& profile) { return {profile.capability(), oldest_gpu_for}; }
+
 image::Reading reading_for(const Profile& profile, std::string origin, std::string stand_in_defaults) {
-  return {profile.capability(), std::move(origin), std::move(stand_in_defaults), oldest_gpu_for};
+  return {gpu_of(profile), std::move(origin), std::move(stand_in_defaults)};
 }
 
 image::Reading reading_for(const Context& context, std::string origin) {

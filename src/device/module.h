@@ -14,6 +14,7 @@ namespace stuntgpu::device {
 using Variables = std::map<std::string, BufferPtr>;
 
 // How a device reads an image.
+image::Gpu gpu_of(const Profile& profile);
 image::Reading reading_for(const Profile& profile, std::string origin, std::string stand_in_defaults = {});
 image::Reading reading_for(const Context& context, std::string origin);
 

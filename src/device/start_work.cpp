@@ -62,10 +62,8 @@ void run_routine(const Routine& routine, const observe::ActivityPtr& activity) {
   try {
     RoutineRun run(routine.name, *routine.context, activity);
     routine.body(run);
-  } catch (const Error& error) {
-    routine.context->report_kernel_fault(error);
   } catch (const std::exception& problem) {
-    routine.context->report_fault(Error(Status::launch_failed, std::string(routine.name) + ": " + problem.what()));
+    routine.context->report_kernel_fault(as_error(problem, std::string(routine.name)));
   }
 }
 
@@ -204,7 +202,7 @@ bool start_work(Work& work, Context& context, Completion& completion) {
   try {
     return std::visit(Starter{context, completion}, work);
   } catch (const std::exception& problem) {
-    context.report_fault(Error(Status::launch_failed, problem.what()));
+    context.report_fault(as_error(problem, "starting a stream's work"));
     return true;
   }
 }

@@ -48,12 +48,8 @@ ThreadFault Context::fault_of(unsigned lane, const ir::Instruction& instruction,
 void Context::note_current_exception() {
   try {
     throw;
-  } catch (const Error& error) {
-    if (!fault) fault = error;
-  } catch (const std::bad_alloc&) {
-    fault = Error(Status::out_of_memory, "the host ran out of memory while running a kernel");
-  } catch (const std::exception& error) {
-    fault = internal_error(error.what());
+  } catch (const std::exception& problem) {
+    if (!fault) fault = as_error(problem, "running a kernel");
   }
 }
 

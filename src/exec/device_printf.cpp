@@ -1,5 +1,7 @@
 #include "exec/device_printf.h"
 
+#include "support/error.h"
+
 #include <algorithm>
 #include <bit>
 #include <cstdio>
@@ -9,7 +11,7 @@ namespace stuntgpu::exec {
 namespace {
 
 // Far more than a card's whole printf buffer holds by default.
-constexpr int widest_field = 1 << 24;
+constexpr int longest_text = 1 << 24;
 
 class Formatter {
 public:
@@ -20,6 +22,8 @@ public:
     while (!rest_.empty()) {
       printed_.text += take(rest_.find('%'));
       if (!rest_.empty()) convert();
+      if (printed_.text.size() >= longest_text)
+        throw Error(Status::launch_failed, "one printf has reached the limit of 16 MiB of text");
     }
     return std::move(printed_);
   }
@@ -43,10 +47,10 @@ private:
   int take_number() {
     if (rest_.starts_with('*')) {
       take(1);
-      return std::clamp(int(next_argument(4)), -widest_field, widest_field);
+      return std::clamp(int(next_argument(4)), -longest_text, longest_text);
     }
     int number = 0;
-    for (const char digit : take_any_of("0123456789")) number = std::min(10 * number + (digit - '0'), widest_field);
+    for (const char digit : take_any_of("0123456789")) number = std::min(10 * number + (digit - '0'), longest_text);
     return number;
   }
 

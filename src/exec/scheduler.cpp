@@ -80,6 +80,7 @@ public:
     auto grid = std::make_shared<Grid>(std::move(launch), ++last_grid_id_, size_);
     if (Worker* worker = idle_caller(); worker && grid->free_seats == 1) return join(*worker, grid);
     const std::lock_guard lock(mutex_);
+    ensure_a_worker();
     open_grids_.push_back(grid);
     offer(grid->free_seats);
   }
@@ -90,6 +91,7 @@ public:
       return;
     }
     const std::lock_guard lock(mutex_);
+    ensure_a_worker();
     jobs_.push_back(std::move(job));
     offer(1);
   }
@@ -98,6 +100,7 @@ public:
 
   void post_to_others(const Job& job, unsigned copies) {
     const std::lock_guard lock(mutex_);
+    ensure_a_worker();
     jobs_.insert(jobs_.end(), copies, job);
     offer(copies + (idle_caller() ? 1 : 0));
   }
@@ -111,8 +114,26 @@ private:
     ++offers_;
     if (idle_caller()) --wanted;
     const unsigned to_wake = std::min(wanted - std::min(wanted, idle_ - sleeping_), sleeping_);
-    for (; idle_ < wanted && threads_.size() < size_; ++idle_) threads_.push_back(start_thread([this] { work(); }));
+    try {
+      while (idle_ < wanted && can_grow()) add_worker();
+    } catch (const std::exception&) {
+      has_host_refused_ = true;
+    }
     for (unsigned n = 0; n < to_wake; ++n) offered_.notify_one();
+  }
+
+  bool can_grow() const { return threads_.size() < size_ && !has_host_refused_; }
+
+  void add_worker() {
+    threads_.push_back(start_thread([this] { work(); }));
+    ++idle_;
+  }
+
+  // One can do all the work, so only the lack of the first is an error.
+  void ensure_a_worker() {
+    if (!threads_.empty()) return;
+    threads_.reserve(size_);
+    add_worker();
   }
 
   static void join(Worker& worker, const std::shared_ptr<Grid>& grid) {
@@ -123,7 +144,7 @@ private:
 
   // Takes what is on offer, but leaves work to idle workers once this one has any.
   void collect(Worker& worker) {
-    const auto can_take = [&] { return worker.is_idle() || (idle_ == 0 && threads_.size() == size_); };
+    const auto can_take = [&] { return worker.is_idle() || (idle_ == 0 && !can_grow()); };
     if (!jobs_.empty() && !worker.next_job && can_take()) {
       worker.next_job = std::move(jobs_.front());
       jobs_.pop_front();
@@ -222,7 +243,7 @@ private:
   std::vector<std::shared_ptr<Grid>> open_grids_;
   std::deque<Job> jobs_;
   unsigned idle_ = 0, sleeping_ = 0; // the second are among the first, as are threads that are starting
-  bool closing_ = false;
+  bool closing_ = false, has_host_refused_ = false;
   alignas(64) std::atomic<uint64_t> offers_{0}; // busy workers read it without the lock
 };
 

@@ -20,8 +20,8 @@ Share::Progress Share::advance() {
   Progress progress = Progress::done;
   try {
     progress = run_blocks();
-  } catch (const std::bad_alloc&) {
-    grid_->fail(Error(Status::out_of_memory, "the host has no memory left for a block's registers and stacks"));
+  } catch (const std::exception& problem) {
+    grid_->fail(as_error(problem, "making room for a block"));
   }
   if (progress == Progress::done) {
     report_interpreted_steps();

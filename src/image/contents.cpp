@@ -4,7 +4,6 @@
 #include "image/elf.h"
 #include "image/extent.h"
 #include "image/fatbin.h"
-#include "image/image.h"
 #include "image/stand_in.h"
 #include "support/text.h"
 
@@ -14,30 +13,19 @@ namespace {
 std::optional<Outline> native_outline(Bytes image, const Reading& reading) {
   if (has_elf_magic(image)) {
     Outline outline = outline_of_cubin(image, reading.origin);
-    return Target{outline.capability}.is_native_to(reading.capability) ? std::optional(std::move(outline))
-                                                                       : std::nullopt;
+    return Target{outline.capability}.is_native_to(reading.gpu.capability) ? std::optional(std::move(outline))
+                                                                           : std::nullopt;
   }
   if (read<uint32_t>(image) != FatbinHeader::expected_magic) return std::nullopt;
 
   std::optional<FatbinEntry> best;
   for (const FatbinEntry& entry : read_entries(image, reading.origin)) {
-    if (entry.kind != FatbinEntry::Kind::cubin || !entry.target.is_native_to(reading.capability)) continue;
+    if (entry.kind != FatbinEntry::Kind::cubin || !entry.target.is_native_to(reading.gpu.capability)) continue;
     if (!best || best->target < entry.target) best = entry;
   }
   if (!best) return std::nullopt;
   const std::string cubin = unpack(*best, reading.origin);
   return outline_of_cubin(std::as_bytes(std::span(cubin)), reading.origin);
-}
-
-template <class Image>
-PtxUnits extract_or_name_gpu(Image image, const Reading& reading) {
-  try {
-    return extract_ptx(image, reading.capability, reading.origin);
-  } catch (const UnfitPtx& unfit) {
-    const std::optional<std::string> gpu = reading.gpu_for ? reading.gpu_for(unfit.target) : std::nullopt;
-    if (!gpu) throw;
-    throw UnfitPtx(std::string(unfit.what()) + ": --gpu " + *gpu, unfit.target);
-  }
 }
 
 // `image` is what extract_ptx takes, and `bytes` the fatbin, cubin or text that it leads to.
@@ -49,7 +37,7 @@ Contents contents_of(Image image, Bytes bytes, const Reading& reading) {
 
   Contents contents{.outline = native_outline(bytes, reading)};
   try {
-    contents.ptx = extract_or_name_gpu(image, reading);
+    contents.ptx = extract_ptx(image, reading.gpu, reading.origin);
   } catch (const Error& error) {
     if (!contents.outline || error.status() == Status::invalid_image) throw;
     contents.obstacle = error;

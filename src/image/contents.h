@@ -2,8 +2,8 @@
 #pragma once
 
 #include "image/bytes.h"
+#include "image/image.h"
 #include "image/outline.h"
-#include "image/target.h"
 #include "support/error.h"
 
 namespace stuntgpu::image {
@@ -17,11 +17,9 @@ struct Contents {
 };
 
 struct Reading {
-  unsigned capability = 0; // of the device: 80 for 8.0
-  std::string origin;      // names the image in messages
+  Gpu gpu;
+  std::string origin; // names the image in messages
   std::string stand_in_defaults;
-  // Names a GPU that runs a target, if it knows one.
-  std::optional<std::string> (*gpu_for)(Target) = nullptr;
 };
 
 // They take what extract_ptx takes, and stand-ins. They throw as it does, unless a cubin's outline is left to give.

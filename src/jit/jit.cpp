@@ -25,12 +25,14 @@ class Background : public std::enable_shared_from_this<Background> {
 public:
   explicit Background(unsigned most_threads) : most_threads_(most_threads) {}
 
-  void add(std::function<void()> task) {
+  void add(std::function<void()> task) try {
     const std::lock_guard lock(mutex_);
     tasks_.push_back(std::move(task));
     if (threads_ == most_threads_) return;
     start_thread([self = shared_from_this()] { self->drain(); }).detach();
     ++threads_;
+  } catch (const Error& error) {
+    print_message(std::string(error.what()) + "; kernels stay on the interpreter");
   }
 
 private:

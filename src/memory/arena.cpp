@@ -18,6 +18,8 @@ void* map_private(void* address, uint64_t size, int protection) {
   return mmap(address, size, protection, flags, -1, 0);
 }
 
+Error no_pages() { return Error(Status::out_of_memory, "cannot map device memory: the host is out of memory"); }
+
 void prefer_huge_pages(void* start, uint64_t size) {
   if (size >= huge_page_size) madvise(start, size, MADV_HUGEPAGE);
 }
@@ -77,14 +79,14 @@ uint64_t Arena::allocate(uint64_t size, uint64_t alignment) {
   // Opening the gap too lets Linux merge neighbours; it allows a process only some 65,000 mappings.
   if (mprotect(backing(address), size + gap, PROT_READ | PROT_WRITE) != 0) {
     runs_.erase(address);
-    throw Error(Status::out_of_memory);
+    throw no_pages();
   }
   prefer_huge_pages(backing(address), size);
   return address;
 }
 
 void Arena::renew_pages(uint64_t address, uint64_t size) {
-  if (map_private(backing(address), size, PROT_READ | PROT_WRITE) == MAP_FAILED) throw Error(Status::out_of_memory);
+  if (map_private(backing(address), size, PROT_READ | PROT_WRITE) == MAP_FAILED) throw no_pages();
   prefer_huge_pages(backing(address), size);
 }
 

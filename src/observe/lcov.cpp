@@ -2,6 +2,7 @@
 
 #include "support/text.h"
 
+#include <algorithm>
 #include <cstdlib>
 #include <fmt/core.h>
 #include <utility>
@@ -34,6 +35,12 @@ std::string records_of(const FileCoverage& file) {
   return text + fmt::format("LF:{}\nLH:{}\n", file.lines.size(), hit);
 }
 
+// The format has no way to escape the end of a line.
+std::string on_one_line(std::string path) {
+  std::ranges::replace_if(path, [](char letter) { return letter == '\n' || letter == '\r'; }, '?');
+  return path;
+}
+
 void add_record(FileCoverage& file, std::string_view tag, const std::vector<std::string>& fields) {
   const auto number = [&](size_t n) { return std::strtoull(fields[n].c_str(), nullptr, 10); };
   if (tag == "FN" && fields.size() == 2) file.functions[fields[1]].line = uint32_t(number(0));
@@ -49,7 +56,8 @@ void add_record(FileCoverage& file, std::string_view tag, const std::vector<std:
 
 std::string to_lcov(const CoverageByFile& coverage) {
   std::string text;
-  for (const auto& [name, file] : coverage) text += fmt::format("SF:{}\n{}end_of_record\n", name, records_of(file));
+  for (const auto& [name, file] : coverage)
+    text += fmt::format("SF:{}\n{}end_of_record\n", on_one_line(name), records_of(file));
   return text;
 }
 

@@ -46,4 +46,12 @@ inline Error internal_error(const std::string& text) {
   return Error(Status::unknown, "internal error, please report it: " + text);
 }
 
+// What the program is told of any exception that has come out of `doing`.
+inline Error as_error(const std::exception& problem, const std::string& doing) {
+  if (const auto* const error = dynamic_cast<const Error*>(&problem)) return *error;
+  if (dynamic_cast<const std::bad_alloc*>(&problem))
+    return Error(Status::out_of_memory, doing + ": the host is out of memory");
+  return internal_error(doing + ": " + problem.what());
+}
+
 } // namespace stuntgpu

@@ -22,7 +22,7 @@ void parse_gpu(std::string_view value, Options& options) {
 }
 
 void parse_engine(std::string_view value, Options& options) {
-  const std::vector<std::string> names{"auto", "interpreter", "jit"}; // in the order of Engine
+  const std::vector<std::string> names = engine_names();
   const auto found = std::ranges::find(names, to_lower(value));
   if (found == names.end()) throw Error(Status::invalid_value, unknown_name("engine", value, names));
   options.engine = Engine(found - names.begin());
@@ -128,6 +128,8 @@ std::filesystem::path default_cache_dir() {
 }
 
 } // namespace
+
+std::vector<std::string> engine_names() { return {"auto", "interpreter", "jit"}; }
 
 std::string Option::flag() const { return "--" + std::string(key); }
 

@@ -11,6 +11,7 @@
 namespace stuntgpu {
 
 enum class Engine { automatic, interpreter, jit };
+std::vector<std::string> engine_names(); // in that order
 
 constexpr unsigned max_device_count = 64;
 

@@ -1,39 +1,45 @@
 #include "support/text.h"
 
 #include <algorithm>
+#include <array>
 #include <fmt/core.h>
 #include <numeric>
 
 namespace stuntgpu {
 namespace {
 
+constexpr size_t longest_name = 100;
+
 // Not std::tolower, which follows whatever locale the user's program has set.
-std::string change_case(std::string_view text, char from_a, char to_a) {
+char lower(char letter) { return letter >= 'A' && letter <= 'Z' ? char(letter - 'A' + 'a') : letter; }
+char upper(char letter) { return letter >= 'a' && letter <= 'z' ? char(letter - 'a' + 'A') : letter; }
+
+std::string change_case(std::string_view text, char (*change)(char)) {
   std::string changed(text);
-  for (char& letter : changed) {
-    if (letter >= from_a && letter <= from_a + ('z' - 'a')) letter += to_a - from_a;
-  }
+  std::ranges::transform(changed, changed.begin(), change);
   return changed;
 }
 
+// `to` is in lower case, and no longer than a name. An abbreviation is surely meant as its word, so it has no distance.
 size_t edit_distance(std::string_view from, std::string_view to) {
-  std::vector<size_t> row(to.size() + 1);
+  if (std::ranges::equal(from.substr(0, to.size()), to, {}, lower)) return 0;
+  std::array<size_t, longest_name + 1> row{};
   std::iota(row.begin(), row.end(), 0);
   for (const char letter : from) {
     size_t diagonal = row[0]++;
-    for (size_t column = 1; column < row.size(); ++column) {
-      const size_t replaced = diagonal + (letter != to[column - 1]);
+    for (size_t column = 1; column <= to.size(); ++column) {
+      const size_t replaced = diagonal + (lower(letter) != to[column - 1]);
       diagonal = row[column];
       row[column] = std::min({replaced, row[column] + 1, row[column - 1] + 1});
     }
   }
-  return row.back();
+  return row[to.size()];
 }
 
 } // namespace
 
-std::string to_lower(std::string_view text) { return change_case(text, 'A', 'a'); }
-std::string to_upper(std::string_view text) { return change_case(text, 'a', 'A'); }
+std::string to_lower(std::string_view text) { return change_case(text, lower); }
+std::string to_upper(std::string_view text) { return change_case(text, upper); }
 
 std::string trimmed(std::string text) {
   constexpr std::string_view blanks = " \t\r";
@@ -71,14 +77,10 @@ std::string shell_word(std::string_view text) {
 }
 
 std::string nearest(std::string_view word, const std::vector<std::string>& names) {
-  constexpr size_t longest_name = 100;
   const std::string wanted = to_lower(word.substr(0, longest_name));
-  const auto distance = [&](const std::string& name) -> size_t {
-    const std::string candidate = to_lower(name);
-    // An abbreviation is many edits away from its word, yet is surely meant as that word.
-    return candidate.starts_with(wanted) ? 0 : edit_distance(wanted, candidate);
-  };
-  return *std::ranges::min_element(names, {}, distance);
+  std::vector<size_t> distances(names.size());
+  std::ranges::transform(names, distances.begin(), [&](const auto& name) { return edit_distance(name, wanted); });
+  return names[std::ranges::min_element(distances) - distances.begin()];
 }
 
 std::string unknown_name(std::string_view kind, std::string_view word, const std::vector<std::string>& names) {

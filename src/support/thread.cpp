@@ -1,5 +1,7 @@
 #include "support/thread.h"
 
+#include "support/error.h"
+
 #include <algorithm>
 #include <csignal>
 #include <sched.h>
@@ -24,9 +26,11 @@ private:
 
 } // namespace
 
-std::thread start_thread(std::function<void()> body) {
+std::thread start_thread(std::function<void()> body) try {
   const SignalsBlocked blocked;
   return std::thread(std::move(body));
+} catch (const std::system_error&) {
+  throw Error(Status::out_of_memory, "cannot start a thread: the host is out of memory, or at its limit of threads");
 }
 
 std::future<void> start_task(std::function<void()> body) {

@@ -6,7 +6,7 @@
 
 namespace stuntgpu {
 
-// Starts a thread on which none of the program's signal handlers can run.
+// Starts a thread on which none of the program's signal handlers can run. Throws Error if the host has no room.
 std::thread start_thread(std::function<void()> body);
 // The same for one that nobody joins. The future gives what `body` throws.
 std::future<void> start_task(std::function<void()> body);

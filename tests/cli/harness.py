@@ -16,6 +16,9 @@ PROGRAMS = Path(__file__).resolve().parent / "programs"
 SQUARE = PROGRAMS / "square.cu"
 MAIN = PROGRAMS / "main.c"
 SQUARED = "49, status 0\n"
+HEADER = ".version 8.0\n.target sm_80\n.address_size 64\n"
+
+needs_memory_cap = unittest.skipIf("TEST_SANITIZER" in os.environ, "a sanitizer's shadow memory passes any cap")
 
 
 def temporary_folder(add_cleanup):
@@ -33,7 +36,9 @@ class CommandTest(unittest.TestCase):
     def call(self, *command, **variables):
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(("STUNTGPU_", "XDG_"))}
         environment = inherited | {"HOME": str(self.folder)} | variables
-        return subprocess.run(command, cwd=self.folder, env=environment, capture_output=True, text=True, timeout=120)
+        return subprocess.run(
+            command, cwd=self.folder, env=environment, capture_output=True, errors="replace", timeout=120
+        )
 
     def stuntgpu(self, *arguments, **variables):
         return self.call(STUNTGPU, *arguments, **variables)

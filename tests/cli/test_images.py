@@ -1,6 +1,6 @@
 """Each way that nvcc packs device code, through `run` and `inspect`."""
 
-from harness import MAIN, NVCC, SQUARE, SQUARED, CommandTest
+from harness import HEADER, MAIN, NVCC, SQUARE, SQUARED, CommandTest
 
 MACHINE_CODE_ONLY = "-gencode=arch=compute_80,code=sm_80"
 
@@ -70,8 +70,6 @@ class Builds(CommandTest):
 
 
 class Inspect(CommandTest):
-    HEADER = ".version 8.0\n.target sm_80\n.address_size 64\n"
-
     def test_fatbin_whole_and_cut_short(self):
         self.build(NVCC, SQUARE, "-fatbin")
         self.assert_inspection(["square.fatbin"], 0, "square(int*)")
@@ -80,11 +78,15 @@ class Inspect(CommandTest):
         self.assert_inspection(["square.fatbin"], 1, "broken image at byte 8")
 
     def test_ptx_saved_on_windows(self):
-        self.write("k.ptx", "\ufeff" + (self.HEADER + ".entry fine() {\nret;\n}\n").replace("\n", "\r\n"))
+        self.write("k.ptx", "\ufeff" + (HEADER + ".entry fine() {\nret;\n}\n").replace("\n", "\r\n"))
+        self.assert_inspection(["k.ptx"], 0, "ok       fine")
+
+    def test_ptx_whose_lines_end_in_carriage_returns(self):
+        self.write("k.ptx", ("// a comment\n" + HEADER + ".entry fine() {\nret;\n}\n").replace("\n", "\r"))
         self.assert_inspection(["k.ptx"], 0, "ok       fine")
 
     def test_one_bad_kernel_does_not_hide_the_next(self):
-        self.write("k.ptx", self.HEADER + ".entry odd() { frobnicate; }\n.entry fine() { ret; }\n")
+        self.write("k.ptx", HEADER + ".entry odd() { frobnicate; }\n.entry fine() { ret; }\n")
         self.assert_inspection(["k.ptx"], 1, "k.ptx:4:", "frobnicate", "ok       fine")
 
     def test_a_program_without_kernels(self):

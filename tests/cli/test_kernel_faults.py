@@ -1,8 +1,10 @@
 """A kernel's mistakes, in a program built with nvcc's static runtime."""
 
+import os
+import signal
 import subprocess
 
-from harness import NVCC, PROGRAMS, CommandTest, temporary_folder
+from harness import NVCC, PROGRAMS, STUNTGPU, CommandTest, temporary_folder
 
 
 class KernelFaults(CommandTest):
@@ -27,6 +29,17 @@ class KernelFaults(CommandTest):
         report = self.read_report()
         self.assertEqual([f"stuntgpu: {finding['text']}\n" for finding in report["findings"]], [result.stderr])
         self.assertEqual(report["processes"][0]["sticky_error"], "cudaErrorLaunchTimeout")
+
+    def test_a_signal_ends_an_endless_kernel_and_harms_no_later_run(self):
+        options = ["--log-calls", "--engine=jit", "--memory=512B", f"--cache-dir={self.folder}"]
+        for number in signal.SIGINT, signal.SIGKILL:
+            command = [STUNTGPU, "run", *options, "--", self.program, "endless"]
+            with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True) as running:
+                next(line for line in running.stderr if "cudaLaunchKernel" in line)
+                os.killpg(running.pid, number)
+                self.assertEqual(running.wait(60), -number)
+        later = self.stuntgpu("run", *options, "--", self.program, "none")
+        self.assertEqual(later.stdout, "status 0, host 7\n")
 
     def test_a_launch_fails_by_the_name_of_its_function(self):
         result = self.stuntgpu("run", "--fail", "cudaLaunchKernel=701", "--log-calls", "--", self.program, "wild")

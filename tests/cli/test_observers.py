@@ -2,9 +2,10 @@
 
 import json
 import subprocess
+import sys
 from unittest import addModuleCleanup
 
-from harness import NVCC, PROGRAMS, STUNTGPU, CommandTest, temporary_folder
+from harness import HEADER, NVCC, PROGRAMS, STUNTGPU, CommandTest, temporary_folder
 
 SOURCE = PROGRAMS / "observed.cu"
 # Three launches, in each of which every one of 64 reads races with a write.
@@ -174,3 +175,21 @@ class Trace(ObservedTest):
     def test_a_file_that_cannot_be_written_is_refused_before_the_command_starts(self):
         result = self.stuntgpu("run", "--trace", "missing/out.json", "--", "echo", "started")
         self.assertEqual((result.returncode, result.stdout), (125, ""))
+
+
+class OddNames(CommandTest):
+    def test_stay_text_in_every_output(self):
+        file, kernel = r"/a \"b\" \\ ,é\377\nend_of_record\nSF:c.cu", "$k$_1"
+        body = ".reg .b64 p; .reg .b32 r; .loc 1 7 1\nld.param.u64 p, [a]; mov.u32 r, %ctaid.x; st.global.u32 [p], r;"
+        self.write("k.ptx", f'{HEADER}.file 1 "{file}"\n.entry {kernel}(.param .u64 a) {{\n{body}\nret;\n}}')
+        outputs = ["--check", "--report=report.json", "--trace=trace.json", "--sarif=out.sarif", "--coverage=out.info"]
+        result = self.stuntgpu("run", *outputs, "--", sys.executable, PROGRAMS / "run_ptx.py", "k.ptx", kernel)
+        self.assertEqual((result.returncode, result.stdout), (66, "0\n"))
+
+        self.assertIn(json.dumps('/a "b" \\ ,é')[:-1], json.dumps(self.read_report()))
+        events = json.loads((self.folder / "trace.json").read_bytes())["traceEvents"]
+        self.assertIn(kernel, [event.get("name") for event in events])
+        self.assertIn("/a%20%22b%22", json.dumps(json.loads((self.folder / "out.sarif").read_bytes())))
+        records = (self.folder / "out.info").read_bytes().splitlines()
+        self.assertEqual(records.count(b"end_of_record"), 1)
+        self.assertLessEqual({b"DA:7,2", f"FNDA:2,{kernel}".encode()}, set(records))

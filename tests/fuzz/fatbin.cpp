@@ -3,6 +3,6 @@
 #include "image/contents.h"
 
 int LLVMFuzzerTestOneInput(const char* data, size_t size) {
-  survive([&] { stuntgpu::image::read_contents(std::as_bytes(std::span(data, size)), {80, "fuzz.fatbin"}); });
+  survive([&] { stuntgpu::image::read_contents(std::as_bytes(std::span(data, size)), {{80}, "fuzz.fatbin"}); });
   return 0;
 }

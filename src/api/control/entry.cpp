@@ -20,10 +20,9 @@ int answer(const std::function<void()>& body) noexcept {
     machine_to_control().record.keep_notes();
     body();
     return CUDA_SUCCESS;
-  } catch (const Error& error) {
-    return remember_problem(error.status(), error.what());
   } catch (const std::exception& problem) {
-    return remember_problem(Status::unknown, problem.what());
+    const Error error = as_error(problem, "the control API");
+    return remember_problem(error.status(), error.what());
   }
 }
 

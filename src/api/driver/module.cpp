@@ -116,10 +116,10 @@ void driver::cuModuleGetSurfRef(CUsurfref* reference, CUmodule module, const cha
 }
 
 void driver::cuLinkCreate_v2(unsigned count, CUjit_option* names, void** values, CUlinkState* link) {
-  const unsigned capability = current_context()->profile().capability();
+  const image::Gpu gpu = device::gpu_of(current_context()->profile());
   const JitOptions checked(count, names, values);
   require(link != nullptr);
-  *link = machine().links.add(std::make_shared<device::Link>(capability, std::span(names, count), values));
+  *link = machine().links.add(std::make_shared<device::Link>(gpu, std::span(names, count), values));
 }
 
 void driver::cuLinkCreate(unsigned count, CUjit_option* names, void** values, CUlinkState* link) {

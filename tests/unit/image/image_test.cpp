@@ -13,12 +13,12 @@ struct NvccWrapper {
   const void* units = nullptr;
 };
 
-std::string extract_at(const void* image) { return extract_ptx(image, 80, "app").at(0); }
+std::string extract_at(const void* image) { return extract_ptx(image, {80}, "app").at(0); }
 
 PtxUnits extract_linked(std::vector<const void*> units) {
   units.push_back(nullptr);
   const NvccWrapper wrapper{.version = 2, .units = units.data()};
-  return extract_ptx(&wrapper, 80, "app");
+  return extract_ptx(&wrapper, {80}, "app");
 }
 
 TEST(Fatbin, UnpacksEachCodec) {

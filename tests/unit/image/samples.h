@@ -100,7 +100,7 @@ inline std::string cubin_with(std::string text) {
 inline std::span<const std::byte> bytes_of(const std::string& image) { return std::as_bytes(std::span(image)); }
 
 inline std::string extract(const std::string& image, unsigned capability = 80) {
-  return extract_ptx(bytes_of(image), capability, "app").at(0);
+  return extract_ptx(bytes_of(image), {capability}, "app").at(0);
 }
 
 inline auto fails_with(Status status, const std::string& text) {

@@ -37,6 +37,12 @@ TEST(Options, ComeFromVariablesInAnyLetterCase) {
   EXPECT_EQ(options.cache_dir, "/Kernels");
 }
 
+TEST(Options, TakeSizesAsPeopleTypeThem) {
+  for (const char* size : {"8GiB", "8 GiB", "8gib", "8192 M"})
+    EXPECT_EQ(options_with({{"STUNTGPU_MEMORY", size}}).memory, uint64_t{8} << 30) << size;
+  EXPECT_EQ(options_with({{"STUNTGPU_MEMORY", "8GB"}}).memory, 8'000'000'000);
+}
+
 TEST(Options, KeepTheCaseOfAProfilesPath) {
   EXPECT_EQ(options_with({{"STUNTGPU_GPU", "Card.TOML"}}).gpu, "Card.TOML");
   EXPECT_EQ(options_with({{"STUNTGPU_GPU", "./Card"}}).gpu, "./Card");
