@@ -1,5 +1,7 @@
 #include "compiler/access.h"
 
+#include "compiler/segments.h"
+
 #include "compiler/emit.h"
 
 namespace stuntgpu::compiler {
@@ -143,7 +145,7 @@ std::optional<std::array<ir::Shape, 2>> address_pattern(const Analyses& analyses
                            analyses.likely_plan.shape(access.arguments[n], width));
   };
   const std::array shapes{shape_of(ir::base_argument), shape_of(ir::index_argument)};
-  if (!has_pattern(access, shapes[0], shapes[1])) return {};
+  if (find_segments(access, shapes[0], shapes[1]).empty()) return {};
   return shapes;
 }
 

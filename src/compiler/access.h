@@ -55,7 +55,6 @@ private:
 // The shapes of an access's base and index with which it is emitted as vector operations, if it is.
 std::optional<std::array<ir::Shape, 2>> address_pattern(const Analyses& analyses, const ir::Instruction& access);
 
-bool has_pattern(const ir::Instruction& access, const ir::Shape& base, const ir::Shape& index);
 // These end by adding their results to `join`, in the registers' own shapes, or branch to `fallback`.
 void emit_scattered_access(Access& access, Join& join, BasicBlock* fallback);
 void emit_patterned_access(Access& access, const Shaped& base, const Shaped& index, Join& join, BasicBlock* fallback);

@@ -1,6 +1,7 @@
 // Loads and stores whose addresses are a base for each segment plus constants. One check covers a segment. A load reads
 // its whole span whatever the mask, which is harmless within a mapped range.
 #include "compiler/access.h"
+#include "compiler/segments.h"
 
 #include <numeric>
 
@@ -15,76 +16,6 @@ constexpr uint64_t most_waste = 4;
 // Warps and blocks run in order, so the next ones want what lies ahead. The host's own prefetcher loses track of that
 // in the rows of a tile, and in a loop that strides over the grid.
 constexpr uint64_t prefetch_distance = 512, cache_line = 64, longest_prefetched_span = 8 * cache_line;
-
-struct Segment {
-  unsigned first_lane = 0;
-  uint64_t displacement = 0; // from the base part to the lowest address
-  uint32_t first_index = 0;  // from the index's base to its lowest value
-  uint32_t index_range = 0;  // and from there to its highest
-  std::vector<int> elements; // where each lane's access starts, counted from the lowest
-  uint64_t span = 0;         // in bytes
-  Value* pointer = nullptr;
-};
-
-int64_t signed_distance(const ir::Shape& shape, unsigned bits, unsigned from, unsigned to) {
-  return llvm::SignExtend64(shape.offsets[to] - shape.offsets[from], bits);
-}
-
-std::optional<Segment> find_segment(const ir::Instruction& access, const ir::Shape& base, const ir::Shape& index,
-                                    unsigned first, unsigned lanes) {
-  const unsigned element_bytes = size_of(access.type), bytes = element_bytes * access.elements();
-  const unsigned base_bits = bits_in(access.argument_width(ir::base_argument));
-  std::vector<int64_t> indices, distances;
-  for (unsigned lane = first; lane < first + lanes; ++lane) indices.push_back(signed_distance(index, 32, first, lane));
-  const auto [lowest_index, highest_index] = std::ranges::minmax(indices);
-  for (unsigned n = 0; n < lanes; ++n)
-    distances.push_back(signed_distance(base, base_bits, first, first + n) +
-                        (indices[n] - lowest_index) * access.scale);
-  const auto [lowest, highest] = std::ranges::minmax(distances);
-  if (uint64_t(highest) - lowest > exec::shared_margin - bytes) return {};
-
-  Segment segment{.first_lane = first,
-                  .displacement = base.offsets[first] + lowest,
-                  .first_index = uint32_t(index.offsets[first] + lowest_index),
-                  .index_range = uint32_t(highest_index - lowest_index),
-                  .span = uint64_t(highest - lowest) + bytes};
-  for (const int64_t distance : distances) {
-    if ((distance - lowest) % bytes != 0) return {};
-    segment.elements.push_back(int((distance - lowest) / element_bytes));
-  }
-  return segment;
-}
-
-// Whether the lanes write every byte of the span once.
-bool is_dense(const Segment& segment, unsigned bytes) {
-  std::vector<int> sorted = segment.elements;
-  std::ranges::sort(sorted);
-  return segment.span == sorted.size() * bytes && std::ranges::adjacent_find(sorted) == sorted.end();
-}
-
-bool is_one_place(const Segment& segment, unsigned bytes) {
-  return segment.elements.size() == warp_size && segment.span == bytes;
-}
-
-bool is_suitable(const ir::Instruction& access, const Segment& segment) {
-  const unsigned element_bytes = size_of(access.type), bytes = element_bytes * access.elements();
-  if (access.modifiers.space == Space::local)
-    return is_one_place(segment, bytes) && element_bytes >= exec::local_word_bytes;
-  return access.opcode == ir::Opcode::load || is_one_place(segment, bytes) || is_dense(segment, bytes);
-}
-
-// None if the access has no pattern.
-std::vector<Segment> find_segments(const ir::Instruction& access, const ir::Shape& base, const ir::Shape& index) {
-  const unsigned lanes = std::min(base.segment, index.segment);
-  if (access.opcode == ir::Opcode::atomic || lanes < ir::shortest_addressed_segment) return {};
-  std::vector<Segment> segments;
-  for (unsigned first = 0; first < warp_size; first += lanes) {
-    std::optional<Segment> segment = find_segment(access, base, index, first, lanes);
-    if (!segment || !is_suitable(access, *segment)) return {};
-    segments.push_back(std::move(*segment));
-  }
-  return segments;
-}
 
 class PatternedAccess {
 public:
@@ -346,10 +277,6 @@ private:
 };
 
 } // namespace
-
-bool has_pattern(const ir::Instruction& access, const ir::Shape& base, const ir::Shape& index) {
-  return !find_segments(access, base, index).empty();
-}
 
 void emit_patterned_access(Access& access, const Shaped& base, const Shaped& index, Join& join, BasicBlock* fallback) {
   PatternedAccess(access, base, index, join, fallback).emit();

@@ -54,7 +54,7 @@ void Device::take_memory(uint64_t bytes) {
   if (bytes == 0) return;
   const std::lock_guard lock(memory_mutex_);
   require(bytes <= memory_limit_ - own_bytes_ && account_.take(bytes, profile_.memory_bytes), CUDA_ERROR_OUT_OF_MEMORY);
-  peak_bytes_ = std::max<uint64_t>(peak_bytes_, own_bytes_ += bytes);
+  own_bytes_ += bytes;
 }
 
 void Device::return_memory(uint64_t bytes) {

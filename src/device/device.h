@@ -43,8 +43,6 @@ public:
   bool supports_sm_affinity() const;
 
   uint64_t free_bytes() const;
-  // The most that this process has held at once.
-  uint64_t peak_bytes() const { return peak_bytes_; }
   // Throws Error(out_of_memory).
   void take_memory(uint64_t bytes);
   void return_memory(uint64_t bytes);
@@ -84,7 +82,7 @@ private:
   ledger::Account account_;
   uint64_t memory_limit_ = UINT64_MAX; // for this process
   std::mutex memory_mutex_;
-  std::atomic<uint64_t> own_bytes_{0}, peak_bytes_{0};
+  std::atomic<uint64_t> own_bytes_{0};
 
   std::atomic<bool> is_lost_{false};
   std::atomic<uint64_t> ecc_errors_{0};

@@ -58,10 +58,6 @@ uint64_t Injector::count(std::string_view pattern) const {
   return sum;
 }
 
-void Injector::reset_counts() {
-  for (Tally& tally : tallies_) tally.made = 0;
-}
-
 Injection Injector::decide(CallId call) {
   Injection injection;
   const std::lock_guard lock(mutex_);

@@ -32,7 +32,6 @@ public:
   // How often the calls that `pattern` stands for were made, failed ones included.
   uint64_t count(std::string_view pattern) const;
   uint64_t times_made(CallId call) const { return tallies_[call].made; }
-  void reset_counts();
 
   // These two are all that a call without a rule pays for.
   void count_call(CallId call) { tallies_[call].made.fetch_add(1, std::memory_order_relaxed); }

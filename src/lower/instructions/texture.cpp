@@ -1,65 +1,11 @@
-// Textures and surfaces.
-#include "lower/address.h"
+// Texture fetches, and the queries of any handle.
+#include "lower/instructions/image_operands.h"
 #include "lower/instructions/table.h"
-#include "lower/reference.h"
-
-#include <span>
 
 namespace stuntgpu::lower {
 namespace {
 
-using Operands = std::span<const ptx::Operand>;
 using ir::Property;
-
-struct Geometry {
-  uint8_t coordinates = 1;
-  bool layered = false, cube = false;
-  bool multisample = false; // CUDA makes no texture with several samples, so the sample's number is not read
-
-  unsigned first_coordinate() const { return (layered ? 1 : 0) + (multisample ? 1 : 0); }
-};
-
-Geometry take_geometry(Context& c) {
-  const auto geometry = c.take_choice<Geometry>({
-      {".1d", {1}},
-      {".2d", {2}},
-      {".3d", {3}},
-      {".a1d", {1, true}},
-      {".a2d", {2, true}},
-      {".cube", {3, false, true}},
-      {".acube", {3, true, true}},
-      {".2dms", {2, false, false, true}},
-      {".a2dms", {2, true, false, true}},
-  });
-  c.require(geometry.has_value(), "a geometry");
-  return *geometry;
-}
-
-// An object's handle is in a register, a module's reference is named by its address, and a parameter holds a handle.
-Value read_handle(Context& c, const ptx::Operand& operand) {
-  const auto variable = c.symbol_as<MemorySymbol>(operand);
-  if (!variable) return c.read_resized(operand, Type::u64);
-  if (opaque_kind(*variable->declaration) == ir::Opaque::none)
-    throw c.invalid(operand.position, ptx::quoted(operand.name) + " is not a texture, sampler or surface");
-  if (variable->space == ir::Space::global) return c.read(operand, Type::u64);
-  if (variable->space != ir::Space::param) throw c.refusal(operand, "a reference that is local to a function");
-  const Address address{ir::Space::param, constant(0), variable->offset};
-  return c.emit(memory_access(Opcode::load, Type::u64, address), {ir::Width::b64})[0];
-}
-
-// Any further elements are padding.
-std::vector<ptx::Operand> leading_elements(Context& c, const ptx::Operand& operand, unsigned count) {
-  std::vector<ptx::Operand> elements = c.elements(operand, std::max(c.vector_length(operand), count));
-  elements.resize(count);
-  return elements;
-}
-
-Operands bracketed(const Context& c, const ptx::Operand& operand, size_t least, size_t most) {
-  if (operand.kind != ptx::Operand::Kind::address || operand.parts.size() < least || operand.parts.size() > most)
-    throw c.invalid(operand.position,
-                    most == 1 ? "expected a handle in brackets" : "expected a handle and coordinates in brackets");
-  return operand.parts;
-}
 
 // tex and tld4.
 class Fetch {
@@ -160,44 +106,6 @@ private:
   size_t next_ = 1;
 };
 
-// What suld, sust and sured have in common.
-class SurfaceAccess {
-public:
-  explicit SurfaceAccess(Context& c) : c_(c), geometry_(take_geometry(c)) {
-    const auto unit =
-        c.take_choice<ir::SurfaceUnit>({{".b", ir::SurfaceUnit::bytes}, {".p", ir::SurfaceUnit::samples}});
-    c.require(unit.has_value(), ".b or .p");
-    if (geometry_.cube || geometry_.multisample) throw c.refusal();
-    const auto boundary = c.take_choice<ir::Boundary>(
-        {{".trap", ir::Boundary::trap}, {".clamp", ir::Boundary::clamp}, {".zero", ir::Boundary::zero}});
-    form_ = {boundary.value_or(ir::Boundary::trap), *unit};
-    c.take_any({".ca", ".cg", ".cs", ".cv", ".wb", ".wt"});
-  }
-
-  bool is_by_samples() const { return form_.unit == ir::SurfaceUnit::samples; }
-
-  // With the arguments that say where.
-  ir::Instruction instruction(Opcode opcode, Type type, const ptx::Operand& place) {
-    const Operands parts = bracketed(c_, place, 2, 2);
-    const auto elements = leading_elements(c_, parts[1], geometry_.first_coordinate() + geometry_.coordinates);
-    Values arguments{read_handle(c_, parts[0])};
-    for (const ptx::Operand& element : Operands(elements).subspan(geometry_.first_coordinate()))
-      arguments.push_back(c_.read(element, Type::s32));
-    arguments.resize(ir::SurfaceForm::first_value_argument, constant(0));
-    if (geometry_.layered) arguments.back() = c_.read(elements[0], Type::u32);
-    return {.opcode = opcode, .type = type, .arguments = arguments, .immediate = ir::to_immediate(form_)};
-  }
-
-private:
-  Context& c_;
-  const Geometry geometry_;
-  ir::SurfaceForm form_;
-};
-
-constexpr TypeSet surface_types = types::bits | TypeSet{ptx::Type::b8};
-
-unsigned take_surface_vector(Context& c) { return c.take_choice<unsigned>({{".v2", 2}, {".v4", 4}}).value_or(1); }
-
 Value query(Context& c, Property property, Value handle, Value level = constant(0)) {
   return c.emit({.opcode = Opcode::query_handle, .arguments = {handle, level}, .immediate = int64_t(property)},
                 {ir::Width::b32})[0];
@@ -252,45 +160,6 @@ void lower_istypep(Context& c) {
   const Value actual = query(c, Property::kind, read_handle(c, c.operand(1)));
   const Value wanted = constant(uint32_t(*kind));
   c.write_result(Type::pred, c.compare(Comparison::eq, word, actual, wanted));
-}
-
-void lower_suld(Context& c) {
-  SurfaceAccess access(c);
-  const unsigned length = take_surface_vector(c);
-  const Type type = c.take_type(surface_types);
-  if (access.is_by_samples()) throw c.refusal();
-  c.expect_operands(2);
-  const std::vector<ir::Width> widths(length, ir::width_of(type));
-  const Values values = c.emit(access.instruction(Opcode::surface_load, type, c.operand(1)), widths);
-  const auto elements = c.elements(c.operand(0), length);
-  for (unsigned n = 0; n < length; ++n) c.write(elements[n], type, values[n], Fit::at_least);
-}
-
-void lower_sust(Context& c) {
-  SurfaceAccess access(c);
-  const unsigned length = take_surface_vector(c);
-  const Type type = c.take_type(access.is_by_samples() ? types::b32 : surface_types);
-  c.expect_operands(2);
-  ir::Instruction store = access.instruction(Opcode::surface_store, type, c.operand(0));
-  for (const ptx::Operand& element : c.elements(c.operand(1), length))
-    store.arguments.push_back(c.read(element, type, Fit::at_least));
-  c.emit(std::move(store));
-}
-
-void lower_sured(Context& c) {
-  SurfaceAccess access(c);
-  const auto how = c.take_choice<ir::Atomic>({{".add", ir::Atomic::add},
-                                              {".min", ir::Atomic::min},
-                                              {".max", ir::Atomic::max},
-                                              {".and", ir::Atomic::bit_and},
-                                              {".or", ir::Atomic::bit_or}});
-  const Type type = c.take_type(types::long_integers | types::long_bits);
-  c.expect_operands(2);
-  c.require(how.has_value(), "an operation");
-  ir::Instruction reduction = access.instruction(Opcode::surface_reduce, type, c.operand(0));
-  reduction.modifiers.atomic = *how;
-  reduction.arguments.push_back(c.read(c.elements(c.operand(1), 1)[0], type));
-  c.emit(std::move(reduction));
 }
 
 } // namespace stuntgpu::lower
