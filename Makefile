@@ -29,12 +29,10 @@ package: all package-tools
 test: all test-tools
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
 
-# Most tests start programs that were built without the sanitizer, and its runtime cannot be loaded late.
 test-asan test-tsan: test-%: test-tools
 	cmake --preset $*
 	cmake --build build-$* --parallel $(JOBS)
-	TEST_SANITIZER=$* LD_PRELOAD=$$($(CXX) -print-file-name=lib$*.so) ASAN_OPTIONS=detect_leaks=0 \
-	  ctest --test-dir build-$* --parallel $(JOBS) --output-on-failure --no-tests=error
+	tests/sanitizers/run.sh $* ctest --test-dir build-$* --parallel $(JOBS) --output-on-failure --no-tests=error
 
 # It needs micromamba, and downloads 4 GB.
 test-torch: all torch-tools

@@ -5,6 +5,7 @@ add_dependencies(stuntgpu_attach api_lists)
 
 # The shim enters every process of a run, so it has its own copies of what it shares: built without exceptions or
 # sanitizers, and linked to libc alone.
+set(CMAKE_CXX_IMPLICIT_LINK_LIBRARIES "")
 file(GLOB shim_sources CONFIGURE_DEPENDS shim/*.cpp)
 add_library(shim MODULE ${shim_sources} runtime_scan.cpp stripped.cpp ../image/elf.cpp ../image/mapped_file.cpp)
 target_include_directories(shim PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_BINARY_DIR}/generated)

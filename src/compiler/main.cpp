@@ -33,7 +33,7 @@ int main(int argc, char** argv) {
   std::ios::sync_with_stdio(false);
   try {
     run({argv + 1, argv + argc});
-    return 0;
+    std::_Exit(0); // taking LLVM apart would only cost time
   } catch (const std::exception& error) {
     std::cerr << error.what();
     return 1;

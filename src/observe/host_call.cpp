@@ -75,8 +75,10 @@ void set_current_call(std::string_view name) { current_name = name; }
 HostCallPtr current_call() {
   if (current_name.empty()) return nullptr;
   void* addresses[deepest_stack];
-  std::vector<uintptr_t> stack(backtrace(addresses, deepest_stack));
-  for (size_t n = 0; n < stack.size(); ++n) stack[n] = reinterpret_cast<uintptr_t>(addresses[n]);
+  const int depth = backtrace(addresses, deepest_stack);
+  std::vector<uintptr_t> stack;
+  // The first frame is ours, or a sanitizer's if the program has one.
+  for (int n = 1; n < depth; ++n) stack.push_back(reinterpret_cast<uintptr_t>(addresses[n]));
   return std::make_shared<HostCall>(HostCall{current_name, std::move(stack)});
 }
 

@@ -8,7 +8,8 @@ import unittest
 from pathlib import Path
 
 STUNTGPU = Path(os.environ["TEST_STUNTGPU"])
-NVCC = os.environ["TEST_NVCC"]
+IS_SANITIZED = "TEST_SANITIZER" in os.environ
+NVCC = Path(__file__).resolve().parents[1] / "sanitizers/nvcc" if IS_SANITIZED else os.environ["TEST_NVCC"]
 CC = os.environ["TEST_CC"]
 CUDA_ROOT = Path(os.environ["TEST_CUDA_ROOT"])
 LIBRARIES = STUNTGPU.parent.parent / "lib/stuntgpu"
@@ -18,7 +19,7 @@ MAIN = PROGRAMS / "main.c"
 SQUARED = "49, status 0\n"
 HEADER = ".version 8.0\n.target sm_80\n.address_size 64\n"
 
-needs_memory_cap = unittest.skipIf("TEST_SANITIZER" in os.environ, "a sanitizer's shadow memory passes any cap")
+needs_memory_cap = unittest.skipIf(IS_SANITIZED, "a sanitizer's shadow memory passes any cap")
 
 
 def temporary_folder(add_cleanup):

@@ -8,6 +8,7 @@ import sys
 from harness import (
     CC,
     CUDA_ROOT,
+    IS_SANITIZED,
     LIBRARIES,
     MAIN,
     NVCC,
@@ -72,6 +73,8 @@ class Attach(CommandTest):
             self.build(CC, MAIN, library)
             self.assert_prints(self.run_program("./a.out"), SQUARED)
         with self.subTest("opened"):
+            if IS_SANITIZED:
+                self.skipTest("the sanitizers refuse RTLD_DEEPBIND")
             self.build(CC, PROGRAMS / "open_library.c")
             self.assert_prints(self.run_program("./a.out", "./libsquare.so"), SQUARED * 2)
         with self.subTest("opened by ctypes"):

@@ -3,9 +3,9 @@
 import json
 import subprocess
 import sys
-from unittest import addModuleCleanup
+from unittest import addModuleCleanup, skipIf
 
-from harness import HEADER, NVCC, PROGRAMS, STUNTGPU, CommandTest, temporary_folder
+from harness import HEADER, IS_SANITIZED, NVCC, PROGRAMS, STUNTGPU, CommandTest, temporary_folder
 
 SOURCE = PROGRAMS / "observed.cu"
 # Three launches, in each of which every one of 64 reads races with a write.
@@ -134,6 +134,14 @@ class Suppressions(ObservedTest):
             result = self.stuntgpu("run", "--check", "--suppressions", file, "--", "echo", "started")
             self.assertEqual((result.returncode, result.stdout), (125, ""))
             self.assertIn(cause, result.stderr)
+
+
+class Sanitized(CommandTest):
+    @skipIf(IS_SANITIZED, "the program brings a sanitizer of its own")
+    def test_a_finding_names_the_programs_line_and_not_the_sanitizers(self):
+        self.build(NVCC, "-g", "-Xcompiler", "-fsanitize=address", SOURCE)
+        result = self.stuntgpu("run", "--check=leak", "--", "./a.out", "odd", ASAN_OPTIONS="detect_leaks=0")
+        self.assertIn(f"made by cudaMalloc\n    at {SOURCE}:26 in main", result.stderr)
 
 
 class Coverage(ObservedTest):

@@ -24,7 +24,8 @@ std::string calling_file() {
   const int depth = backtrace(frames.data(), frames.size());
   Dl_info own{}, file{};
   dladdr(reinterpret_cast<void*>(calling_file), &own);
-  for (void* const frame : std::span(frames).first(depth))
+  // The first frame is a sanitizer's, if the program has one.
+  for (void* const frame : std::span(frames).first(depth).subspan(depth > 0))
     if (dladdr(frame, &file) && file.dli_fbase != own.dli_fbase) return file.dli_fname;
   return "the program";
 }
