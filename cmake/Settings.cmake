@@ -16,11 +16,18 @@ set(CMAKE_UNITY_BUILD ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 10)
 # GCC takes a source in such a unit for a header, and would warn of its private types.
 add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
+# From version 13 on, it warns of any reference that comes from a call with a temporary argument.
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-dangling-reference>)
 
 # The build tree has the shape of an installation, and its parts find each other by relative path.
 set(STUNTGPU_BIN_DIR ${PROJECT_BINARY_DIR}/bin)
 set(STUNTGPU_LIB_DIR ${PROJECT_BINARY_DIR}/lib/stuntgpu)
 
 # Only the IR decides where a multiply and an add are fused.
-add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<CXX_COMPILER_ID:GNU>:-Werror> -ffp-contract=off -ffunction-sections -fdata-sections)
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off -ffunction-sections -fdata-sections)
 add_link_options(-Wl,--gc-sections -Wl,--as-needed)
+
+# A newer compiler than Debian 12's may warn of more, which must not stop a user's build.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  add_compile_options(-Werror)
+endif()

@@ -24,7 +24,7 @@ blas_wheel='scipy-openblas64==0.3.34.481.3'
 sobol_wheel='scipy>=1.15'
 lint_packages=(clang-format-19 clang-tidy-19)
 lint_wheels=(ruff==0.17.8 mypy==2.5.0 'pytest==9.*')
-test_wheels=('pytest==9.*' pytest-xdist cupy-cuda13x==14.2.0 'numba-cuda[cu13]==0.30.4' numba==0.68.1)
+test_wheels=('pytest==9.*' pytest-xdist cupy-cuda13x==14.2.0 'numba-cuda[cu13]==0.30.4' numba==0.68.1 'numpy<2.5')
 
 torch_packages=('pytorch=2.10.0=cuda129*' python=3.13 numpy pip pytest ninja cuda-nvcc=12.9 cuda-cudart-dev)
 

@@ -36,6 +36,8 @@ class Attach(CommandTest):
         self.assert_inspection(["app"], 0, "ok       square(int*)", "app will run")
 
         with self.subTest("in a child that changes directory and search path"):
+            if " " in str(STUNTGPU):
+                self.skipTest("from a path with a space, the shim is found by the search path")
             script = f"cd / && LD_LIBRARY_PATH= {self.folder}/app"
             self.assert_prints(self.run_program("sh", "-c", script), SQUARED)
         with self.subTest("in a shell that env has set up"):

@@ -100,7 +100,7 @@ class Reports(StepsTest):
     REPORT = ("run", "--report", "report.json")
 
     def test_merges_children_however_they_end(self):
-        script = f"cd /; {STEPS} malloc malloc free; {STUNTGPU} run -- {STEPS} malloc kill; exit 3"
+        script = f"cd /; '{STEPS}' malloc malloc free; '{STUNTGPU}' run -- '{STEPS}' malloc kill; exit 3"
         result = self.stuntgpu(*self.REPORT, "--fail", "cudaMalloc@2=2", "--", "sh", "-c", script)
         report = self.read_report()
         self.assertEqual((result.returncode, report["status"], report["version"]), (3, 3, 1))
@@ -158,7 +158,7 @@ class Sweep(StepsTest):
         self.assertRegex(result.stdout, r"^hang: still running after .*\n.* cudaMalloc@1=.*\n1 run: 0 crashed, 1 hung")
 
     def test_finds_a_crash_behind_a_shell(self):
-        result = self.stuntgpu("sweep", "--", "sh", "-c", f"{STEPS} malloc or-crash free; exit $?")
+        result = self.stuntgpu("sweep", "--", "sh", "-c", f"'{STEPS}' malloc or-crash free; exit $?")
         self.assertRegex(result.stdout, r"^crash: SIGSEGV\n")
 
     def test_leaks_that_are_usual_or_ignored_do_not_count(self):

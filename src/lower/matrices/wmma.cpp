@@ -133,7 +133,7 @@ void lower_wmma_product(Context& c) {
   const MatrixShape shape = take_wmma_shape(c);
   const size_t layouts = take_layouts(c).size(); // the loads have seen to them
   std::vector<Element> elements = take_elements(c);
-  if (elements.size() == 2) elements.insert(elements.begin() + 1, 2, Element::f16);
+  if (elements.size() == 2) elements = {elements[0], Element::f16, Element::f16, elements[1]};
   c.require(layouts == 2 && elements.size() == 4, "two layouts, and two or four types");
   const Element result = elements[0], addend = elements[3];
   const auto is_half_or_single = [](Element element) { return element == Element::f16 || element == Element::f32; };
