@@ -16,7 +16,6 @@ inline Error own_error(int code, const std::string& text = {}) { return Error(St
 inline void require_own(bool condition, int code) {
   if (!condition) throw own_error(code);
 }
-inline Error cufile_error(int code, const std::string& text = {}) { return Error(Status(code), text); }
 
 // The bytes of any call's result, so that one guard serves all.
 using Word = uint64_t;

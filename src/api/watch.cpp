@@ -161,6 +161,11 @@ void Watch::exit() {
   if (!observers_) return;
   try {
     observers_->exit();
+    // The launcher cannot know of them, and would call the run clean.
+    if (observers_->notes().has_lost_findings()) {
+      std::fflush(nullptr);
+      _exit(observe::findings_status);
+    }
     if (!own_outputs_.any() || !journal_) return;
     observe::Report report;
     journal().add_to(report);

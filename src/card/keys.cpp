@@ -131,9 +131,9 @@ void set_attribute(Profile& profile, std::string_view name, int64_t value) {
   if (key == all_keys().end()) {
     std::vector<std::string> names;
     for (const Key& known : all_keys()) names.emplace_back(known.name);
-    throw Error(Status::invalid_value, unknown_name("attribute", name, names));
+    throw bad_input(unknown_name("attribute", name, names));
   }
-  if (!key->accepts(value)) throw Error(Status::invalid_value, key->demand());
+  if (!key->accepts(value)) throw bad_input(key->demand());
   key->set(profile, value);
 }
 

@@ -2,6 +2,7 @@
 
 #include "card/reader.h"
 #include "support/error.h"
+#include "support/options.h"
 #include "support/text.h"
 
 namespace stuntgpu::card {
@@ -28,7 +29,7 @@ const BuiltIn& built_in_named(std::string_view name) {
   for (const BuiltIn& built_in : built_ins) {
     if (built_in.id == id) return built_in;
   }
-  throw Error(Status::invalid_value, unknown_name("GPU", name, built_in_names()));
+  throw bad_input(unknown_name("GPU", name, built_in_names()) + " `stuntgpu gpus` lists them");
 }
 
 Description describe_built_in(std::string_view name) {

@@ -2,8 +2,10 @@
 
 #include "card/keys.h"
 #include "support/error.h"
+#include "support/options.h"
 #include "support/quantity.h"
 #include "support/text.h"
+#include "support/text_file.h"
 
 #include <algorithm>
 #include <fmt/core.h>
@@ -22,7 +24,7 @@ constexpr std::string_view implied_base = "a100";
 [[noreturn]] void reject(const toml::source_region& place, std::string_view problem) {
   const std::string file = place.path ? *place.path : "profile";
   const std::string line = place.begin ? fmt::format(":{}", place.begin.line) : "";
-  throw Error(Status::invalid_value, fmt::format("{}{}: {}", file, line, problem));
+  throw bad_input(fmt::format("{}{}: {}", file, line, problem));
 }
 
 // Looks in every table for the nearest key, since a line that is added at the end of a file lands in the last table.
@@ -134,22 +136,15 @@ void check_format(const toml::table& document) {
          fmt::format("format must be {}; a higher one needs a later release of stuntgpu", profile_format));
 }
 
-// Empty if the file can be read.
-std::string obstacle_to_reading(const fs::path& file) {
-  std::error_code error;
-  if (fs::is_regular_file(file, error)) return {};
-  return fmt::format("cannot read {}: {}", file.string(), error ? error.message() : "it is not a plain file");
-}
-
 class ChainReader {
 public:
   explicit ChainReader(FindBuiltIn find_built_in) : find_built_in_(find_built_in) {}
 
-  Description read(const fs::path& file) {
+  Description read(const fs::path& file, std::string_view text) {
     chain_.push_back(fs::canonical(file));
-    const toml::table document = toml::parse_file(file.string());
+    const toml::table document = toml::parse(text, file.string());
     // A capture that fails leaves such a file behind its redirection.
-    if (document.empty()) throw Error(Status::invalid_value, file.string() + ": the profile is empty");
+    if (document.empty()) throw bad_input(file.string() + ": the profile is empty");
     check_format(document);
     const toml::node* extends = document.get("extends");
     Description description = extends ? read_base(*extends, file.parent_path()) : find_built_in_(implied_base);
@@ -161,18 +156,17 @@ public:
 private:
   Description read_base(const toml::node& extends, const fs::path& folder) {
     const std::string& base = read_string("extends", extends);
-    if (!names_a_file(base)) {
-      try {
-        return find_built_in_(base);
-      } catch (const Error& error) {
-        reject(extends.source(), error.what());
-      }
-    }
     const fs::path file = folder / base;
-    if (const std::string obstacle = obstacle_to_reading(file); !obstacle.empty()) reject(extends.source(), obstacle);
+    std::string text;
+    try {
+      if (!names_a_file(base)) return find_built_in_(base);
+      text = read_text_file(file);
+    } catch (const Error& error) {
+      reject(extends.source(), error.what());
+    }
     if (std::ranges::count(chain_, fs::canonical(file)) > 0)
       reject(extends.source(), fmt::format("{} extends itself", file.string()));
-    return read(file);
+    return read(file, text);
   }
 
   const FindBuiltIn find_built_in_;
@@ -181,14 +175,8 @@ private:
 
 } // namespace
 
-bool names_a_file(std::string_view name_or_path) {
-  return name_or_path.find('/') != std::string_view::npos || to_lower(name_or_path).ends_with(".toml");
-}
-
 Description read_profile_file(const fs::path& file, FindBuiltIn find_built_in) try {
-  if (const std::string obstacle = obstacle_to_reading(file); !obstacle.empty())
-    throw Error(Status::invalid_value, obstacle);
-  return ChainReader(find_built_in).read(file);
+  return ChainReader(find_built_in).read(file, read_text_file(file));
 } catch (const toml::parse_error& error) {
   reject(error.source(), error.description());
 }

@@ -6,9 +6,6 @@
 
 namespace stuntgpu::card {
 
-// Whether the value of --gpu or of `extends` is a file, and not the name of a built-in profile.
-bool names_a_file(std::string_view name_or_path);
-
 // Throws Error(invalid_value) if there is none of that name.
 using FindBuiltIn = Description (*)(std::string_view name);
 

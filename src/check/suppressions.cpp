@@ -3,31 +3,16 @@
 #include "support/options.h"
 #include "support/place.h"
 #include "support/text.h"
+#include "support/text_file.h"
 
 #include <algorithm>
-#include <cstring>
 #include <fmt/core.h>
 #include <fnmatch.h>
-#include <fstream>
 
 namespace stuntgpu::check {
 namespace {
 
-constexpr size_t largest_file = 1 << 20;
-
-Error wrong_suppression(const std::string& text) { return Error(Status::invalid_value, text); }
-
-std::string read_text(const std::filesystem::path& path) {
-  std::ifstream file(path, std::ios::binary);
-  std::string text(largest_file + 1, '\0');
-  text.resize(file.read(text.data(), std::streamsize(text.size())).gcount());
-  if (!file.eof() && text.empty())
-    throw wrong_suppression(fmt::format("cannot read {}: {}", path.string(), std::strerror(errno)));
-  if (text.size() > largest_file) throw wrong_suppression(path.string() + " is larger than 1 MiB");
-  if (text.find('\0') != std::string::npos)
-    throw wrong_suppression(path.string() + " is not UTF-8 text; if it is UTF-16, save it as UTF-8");
-  return text.starts_with(byte_order_mark) ? text.substr(byte_order_mark.size()) : text;
-}
+constexpr size_t most_mebibytes = 1;
 
 // A pattern matches anywhere in a text, except that a line's number must be whole.
 std::string glob_for(std::string_view pattern) {
@@ -42,7 +27,7 @@ std::string glob_for(std::string_view pattern) {
 
 Suppressions::Suppressions(const std::filesystem::path& file) {
   if (file.empty()) return;
-  const std::string text = read_text(file);
+  const std::string text = read_text_file(file, most_mebibytes);
   for (size_t start = 0, number = 1; start < text.size(); ++number) {
     const size_t end = std::min(text.find_first_of("\r\n", start), text.size());
     at_place(fmt::format("{}:{}", file.string(), number), [&] { add(text.substr(start, end - start)); });
@@ -56,9 +41,9 @@ void Suppressions::add(std::string line) {
   const size_t colon = line.find(':');
   const std::string kind = to_lower(trimmed(line.substr(0, colon))), pattern = trimmed(line.substr(colon + 1));
   if (colon == std::string::npos || pattern.empty())
-    throw wrong_suppression("expected KIND:PATTERN, such as race:my_kernel or init:sum.cu:42");
+    throw bad_input("expected KIND:PATTERN, such as race:my_kernel or init:sum.cu:42");
   const std::vector<std::string> kinds = Checks::names();
-  if (std::ranges::find(kinds, kind) == kinds.end()) throw wrong_suppression(unknown_name("kind", kind, kinds));
+  if (std::ranges::find(kinds, kind) == kinds.end()) throw bad_input(unknown_name("kind", kind, kinds));
   rules_.push_back({kind, glob_for(pattern)});
 }
 

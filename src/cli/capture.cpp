@@ -213,7 +213,6 @@ int capture_profile(int ordinal) {
         is_usable ? origin : card::Origin{card::Basis::estimated, "not captured; as in the profile " + base};
   }
   fmt::print("{}", card::write_profile(description, base));
-  if (std::fflush(stdout) != 0) throw std::system_error(errno, std::generic_category(), "cannot write the profile");
   if (!inherited.empty())
     print_message(fmt::format("not captured, and taken from {}: {}", base, join(inherited, ", ")));
   return 0;

@@ -10,8 +10,6 @@ constexpr int wrong_call_status = 125;
 constexpr int cannot_execute_status = 126;
 constexpr int not_found_status = 127;
 constexpr int signal_status_base = 128;
-// The command itself passed, but stuntgpu found something.
-constexpr int findings_status = 66;
 
 // Becomes `command`, whose words end in null, or waits for it if there are findings or files to gather.
 int run(const Settings& settings, char* const* command);

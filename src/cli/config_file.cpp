@@ -1,10 +1,10 @@
 #include "cli/config_file.h"
 
-#include "cli/input_file.h"
 #include "faults/rule.h"
 #include "support/place.h"
 #include "support/quantity.h"
 #include "support/text.h"
+#include "support/text_file.h"
 
 #include <algorithm>
 #include <fmt/core.h>
@@ -17,14 +17,12 @@ namespace {
 
 constexpr std::string_view version_key = "version";
 
-Error wrong_config(const std::string& text) { return Error(Status::invalid_value, text); }
-
 std::string text_of(const toml::node& value, std::string_view key) {
   if (const auto* text = value.as_string()) return text->get();
   if (const auto* number = value.as_integer()) return std::to_string(number->get());
   if (const auto* number = value.as_floating_point()) return fmt::format("{}", number->get());
   if (const auto* truth = value.as_boolean()) return truth->get() ? "true" : "false";
-  throw wrong_config(fmt::format("{} takes a string, a number, true or false", key));
+  throw bad_input(fmt::format("{} takes a string, a number, true or false", key));
 }
 
 // A lone value stands for a list of one.
@@ -44,7 +42,7 @@ const Option& option_for(std::string_view key) {
   if (const Option* option = find_option(key)) return *option;
   std::vector<std::string> keys{std::string(version_key)};
   for (const Option& option : option_table()) keys.emplace_back(option.key);
-  throw wrong_config(unknown_name("key", key, keys));
+  throw bad_input(unknown_name("key", key, keys));
 }
 
 class ConfigReader {
@@ -75,24 +73,15 @@ private:
     return fmt::format("{}:{}", file_, region.begin.line);
   }
 
-  toml::table parse() const {
-    const InputFile file(file_);
-    const std::string_view text = image::as_text(file.bytes());
-    if (text.find('\0') != std::string_view::npos)
-      throw wrong_config(file_ + " is not UTF-8 text, as TOML must be; if it is UTF-16, save it as UTF-8");
-    try {
-      return toml::parse(text);
-    } catch (const toml::parse_error& error) {
-      throw wrong_config(fmt::format("{}: {}", place_of(error.source()), error.description()));
-    }
+  toml::table parse() const try { return toml::parse(read_text_file(file_)); } catch (const toml::parse_error& error) {
+    throw bad_input(fmt::format("{}: {}", place_of(error.source()), error.description()));
   }
 
   void check_version(const toml::node& value) const {
     at_place(place_of(value.source()), [&] {
       const uint64_t version = parse_whole_number(text_of(value, version_key), 1);
       if (version > config_version)
-        throw wrong_config(
-            fmt::format("version {} needs a newer stuntgpu; this one reads {}", version, config_version));
+        throw bad_input(fmt::format("version {} needs a newer stuntgpu; this one reads {}", version, config_version));
     });
   }
 
@@ -131,7 +120,7 @@ private:
 
   static std::string read_field(std::string_view key, const toml::node& value, faults::Rule& rule) {
     if (find_option(key) && !faults::Rule::has_key(key))
-      throw wrong_config(fmt::format("{} belongs to no rule; move it above the first [[rule]]", key));
+      throw bad_input(fmt::format("{} belongs to no rule; move it above the first [[rule]]", key));
     std::vector<std::string> texts;
     for (const toml::node* item : key == "call" ? items_of(value) : std::vector{&value})
       texts.push_back(text_of(*item, key));

@@ -1,7 +1,6 @@
 // `stuntgpu gpus`: the built-in profiles, or all of one.
 
 #include "card/keys.h"
-#include "card/reader.h"
 #include "card/writer.h"
 #include "cli/commands.h"
 #include "support/quantity.h"
@@ -28,8 +27,8 @@ int list_gpus() {
 
 int show_gpu(const std::string& name_or_path) {
   const card::Description description = card::describe_profile(name_or_path);
-  const std::string base = card::names_a_file(name_or_path) ? card::closest_built_in(description.profile.capability())
-                                                            : to_lower(name_or_path);
+  const std::string base =
+      names_a_file(name_or_path) ? card::closest_built_in(description.profile.capability()) : to_lower(name_or_path);
   fmt::print("{}", card::write_profile(description, base));
   return 0;
 }

@@ -11,7 +11,7 @@ namespace stuntgpu::cli {
 class InputFile : public image::MappedFile {
 public:
   explicit InputFile(const std::string& path) : MappedFile(path.c_str()) {
-    if (error()) throw Error(Status::invalid_value, fmt::format("cannot read {}: {}", path, std::strerror(error())));
+    if (error()) throw bad_input(fmt::format("cannot read {}: {}", path, std::strerror(error())));
   }
 };
 

@@ -112,14 +112,15 @@ Vocabulary vocabulary_of(const CLI::App& program) {
 void refuse_unknown_words(const CLI::App& command) {
   if (command.get_name() == "smi") return; // they are for nvidia-smi
   for (const std::string& word : command.remaining()) {
+    if (takes_command(command) && command.count("--check") > 0 && std::ranges::count(Checks::names(), word) > 0)
+      throw bad_input(fmt::format("unexpected argument '{0}'; did you mean --check={0}?", word));
     const bool is_flag = word.starts_with('-');
     const std::vector<std::string> known = is_flag ? flags_of(command) : subcommands_of(command);
     if (known.empty()) {
       const std::string hint = takes_command(command) ? "; call it as " + usage_of(command) : "";
-      throw Error(Status::invalid_value, fmt::format("unexpected argument '{}'{}", word, hint));
+      throw bad_input(fmt::format("unexpected argument '{}'{}", word, hint));
     }
-    throw Error(Status::invalid_value,
-                unknown_name(is_flag ? "option" : "command", word.substr(0, word.find('=')), known));
+    throw bad_input(unknown_name(is_flag ? "option" : "command", word.substr(0, word.find('=')), known));
   }
   for (const CLI::App* subcommand : command.get_subcommands()) refuse_unknown_words(*subcommand);
 }
@@ -163,16 +164,15 @@ int dispatch(int argc, char** argv) {
     return app.exit(help_or_version);
   }
   refuse_unknown_words(app);
-  if (app.get_subcommands().empty()) throw Error(Status::invalid_value, "no command given; see stuntgpu --help");
+  if (app.get_subcommands().empty()) throw bad_input("no command given; see stuntgpu --help");
   const CLI::App& chosen = *app.get_subcommands().front();
-  if (separator != end && !takes_command(chosen))
-    throw Error(Status::invalid_value, "only run and sweep take a command after --");
+  if (separator != end && !takes_command(chosen)) throw bad_input("only run and sweep take a command after --");
 
   // These use no option, so a wrong one in stuntgpu.toml does not stop them.
   if (completion_command->parsed()) return print_completion(vocabulary_of(app));
   if (gpus_command->parsed()) return shown.empty() ? list_gpus() : show_gpu(shown);
   if (capture_command->parsed()) return capture_profile(captured);
-  if (profile_command->parsed()) throw Error(Status::invalid_value, "call it as stuntgpu profile capture > FILE");
+  if (profile_command->parsed()) throw bad_input("call it as stuntgpu profile capture > FILE");
 
   const Settings settings = resolve_settings(flags);
   if (smi_command->parsed()) return run_smi(settings, smi_command->remaining());
@@ -180,7 +180,7 @@ int dispatch(int argc, char** argv) {
   if (inspect_command->parsed()) return inspect(settings.options, inspected);
   if (clear_command->parsed()) return clear_cache(settings.options);
   if (cache_command->parsed()) return show_cache(settings.options);
-  if (end - separator < 2) throw Error(Status::invalid_value, "nothing to run; call it as " + usage_of(chosen));
+  if (end - separator < 2) throw bad_input("nothing to run; call it as " + usage_of(chosen));
   if (!sweep_command->parsed()) return run(settings, separator + 1);
   request.launcher = launcher_words(argv[0], flags);
   return sweep(settings, request, separator + 1);
@@ -191,9 +191,13 @@ int dispatch(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   try {
-    return stuntgpu::cli::dispatch(argc, argv);
+    const int status = stuntgpu::cli::dispatch(argc, argv);
+    if (std::fflush(stdout) != 0) throw std::system_error(errno, std::generic_category(), "cannot write the output");
+    return status;
+  } catch (const std::bad_alloc&) {
+    stuntgpu::print_message("the host is out of memory");
   } catch (const std::exception& error) {
     stuntgpu::print_message(error.what());
-    return stuntgpu::cli::wrong_call_status;
   }
+  return stuntgpu::cli::wrong_call_status;
 }

@@ -42,11 +42,13 @@ int run(const Settings& settings, char* const* command) {
   if (!needs_gathering || is_gathered_outside(options)) return execute(settings, command);
 
   observe::check_outputs(options.outputs);
+  if (!options.outputs.sarif.empty() && !options.checks.any())
+    print_message("no check is on, so the SARIF file will show none of their findings; add --check");
   const Supervisor supervisor;
   const observe::Report report = supervisor.run_in_front(settings, command);
   const size_t findings = summarise_checks(report);
   if (report.signal) end_by_signal(*report.signal);
-  return report.status == 0 && findings > 0 ? findings_status : report.status.value_or(0);
+  return report.status == 0 && findings > 0 ? observe::findings_status : report.status.value_or(0);
 }
 
 int print_environment(const Settings& settings) {

@@ -30,7 +30,7 @@ void refuse_unknown_variables() {
   for (char** entry = environ; *entry; ++entry) {
     const std::string_view name(*entry, std::strcspn(*entry, "="));
     if (name.starts_with("STUNTGPU_") && std::ranges::find(known, name) == known.end()) {
-      throw Error(Status::invalid_value, unknown_name("variable", name, known));
+      throw bad_input(unknown_name("variable", name, known));
     }
   }
 }
@@ -76,8 +76,8 @@ private:
   void check_device(const faults::Rule& rule) const {
     const unsigned count = settings_.options.count;
     if (rule.device >= int(count)) {
-      throw Error(Status::invalid_value, fmt::format("the rule for {} names device {}, which needs --count {} or more",
-                                                     rule.call, *rule.device, *rule.device + 1));
+      throw bad_input(fmt::format("the rule for {} names device {}, which needs --count {} or more", rule.call,
+                                  *rule.device, *rule.device + 1));
     }
   }
 

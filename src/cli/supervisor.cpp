@@ -30,8 +30,9 @@ int checked(int result, const std::string& action) {
 class TemporaryFolder {
 public:
   TemporaryFolder() {
-    std::string name = fs::absolute(fs::temp_directory_path() / "stuntgpu-XXXXXX");
-    checked(mkdtemp(name.data()) ? 0 : -1, "create " + name);
+    const std::string parent = environment_value("TMPDIR");
+    std::string name = fs::absolute(fs::path(parent.empty() ? "/tmp" : parent) / "stuntgpu-XXXXXX");
+    checked(mkdtemp(name.data()) ? 0 : -1, "create " + name + " in TMPDIR");
     path_ = name;
   }
   TemporaryFolder(const TemporaryFolder&) = delete;
@@ -80,6 +81,8 @@ bool has_ended(pid_t child) {
 observe::Report reap(pid_t child, char* const* command, const fs::path& journals) {
   int state = 0;
   checked(waitpid(child, &state, 0), "wait for the command");
+  if (!fs::exists(journals))
+    throw std::runtime_error("the command has deleted " + journals.string() + ", where its findings were kept");
   observe::Report report = observe::Journal::merge(journals);
   add_findings(observe::Notes(journals), report);
   for (char* const* word = command; *word; ++word) report.command.emplace_back(*word);

@@ -123,7 +123,7 @@ private:
     }
     print_summary(plan.size());
     report_.findings.insert(report_.findings.end(), problems_.begin(), problems_.end());
-    return problems_.empty() ? 0 : findings_status;
+    return problems_.empty() ? 0 : observe::findings_status;
   }
 
   // Ours comes first, so that it beats the user's own.
@@ -182,7 +182,7 @@ int sweep(const Settings& settings, const SweepRequest& request, char* const* co
   Sweep sweep(settings, request, command);
   const Outputs& outputs = settings.options.outputs;
   if (settings.options.checks.any() || outputs != Outputs{.report = outputs.report})
-    throw Error(Status::invalid_value, "sweep takes no --check, --sarif, --trace or --coverage; give them to run");
+    throw bad_input("sweep takes no --check, --sarif, --trace or --coverage; give them to run");
   observe::check_outputs(outputs);
   return sweep.run();
 }

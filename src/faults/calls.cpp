@@ -22,7 +22,7 @@ Error unknown_call(std::string_view word) {
   // No call has an underscore, but the exports do: cuMemcpyHtoD_v2_ptds.
   const std::string stem(word.substr(0, word.find('_', 2)));
   const std::string hint = nearest(join(split(stem, "*?_"), ""), names);
-  return Error(Status::invalid_value, unknown_name("call", word, {hint}));
+  return bad_input(unknown_name("call", word, {hint}));
 }
 
 void add_matching_calls(const std::string& pattern, std::vector<CallId>& calls) {
@@ -40,7 +40,7 @@ std::span<const CallName> call_names() { return call_table; }
 std::vector<CallId> find_calls(std::string_view pattern) {
   std::vector<CallId> calls;
   for (const std::string& alternative : split(pattern, "|")) add_matching_calls(alternative, calls);
-  if (calls.empty()) throw Error(Status::invalid_value, "no call is named");
+  if (calls.empty()) throw bad_input("no call is named");
   std::ranges::sort(calls);
   calls.erase(std::unique(calls.begin(), calls.end()), calls.end());
   return calls;

@@ -13,15 +13,13 @@ namespace {
 
 constexpr std::string_view blanks = " \t\r\n";
 
-Error wrong_rule(const std::string& text) { return Error(Status::invalid_value, text); }
-
 std::string trimmed(std::string_view text) { return join(split(text, blanks), " "); }
 
 DeviceFault parse_device_fault(std::string_view value) {
   for (const DeviceFault fault : {DeviceFault::ecc, DeviceFault::lost}) {
     if (to_lower(value) == name_of(fault)) return fault;
   }
-  throw wrong_rule(fmt::format("unknown device fault '{}'; give 'ecc' or 'lost'", value));
+  throw bad_input(fmt::format("unknown device fault '{}'; give 'ecc' or 'lost'", value));
 }
 
 std::string checked_call(std::string_view value) {
@@ -66,9 +64,9 @@ std::vector<CallId> calls_behind(std::string pattern) {
 Error unfit_error(const Rule& rule, const std::vector<CallId>& calls) {
   const auto can_fail = [](CallId id) { return call_names()[id].answer != Answer::other; };
   const auto found = std::ranges::find_if(calls, can_fail);
-  if (found == calls.end()) return wrong_rule(rule.call + " returns no status, so it cannot be made to fail");
+  if (found == calls.end()) return bad_input(rule.call + " returns no status, so it cannot be made to fail");
   const std::string hint = nearest(rule.error, error_names_for(call_names()[*found]));
-  return wrong_rule(fmt::format("'{}' is no error of {}; did you mean '{}'?", rule.error, rule.call, hint));
+  return bad_input(fmt::format("'{}' is no error of {}; did you mean '{}'?", rule.error, rule.call, hint));
 }
 
 } // namespace
@@ -78,19 +76,19 @@ void Rule::set(std::string_view key, std::string_view value) {
   if (found == std::end(rule_keys)) {
     std::vector<std::string> names;
     for (const RuleKey& known : rule_keys) names.emplace_back(known.name);
-    throw wrong_rule(unknown_name("key", key, names));
+    throw bad_input(unknown_name("key", key, names));
   }
-  if (value.empty()) throw wrong_rule(fmt::format("{} is empty", key));
+  if (value.empty()) throw bad_input(fmt::format("{} is empty", key));
   found->set(*this, value);
 }
 
 bool Rule::has_key(std::string_view key) { return std::ranges::count(rule_keys, key, &RuleKey::name) != 0; }
 
 std::vector<Target> targets_of(const Rule& rule) {
-  if (rule.call.empty()) throw wrong_rule("the rule names no call");
+  if (rule.call.empty()) throw bad_input("the rule names no call");
   if (rule.error.empty() && !rule.device_fault && rule.delay == 0)
-    throw wrong_rule("the rule does nothing; give it an error, a delay or a device-fault");
-  if (rule.device && !rule.device_fault) throw wrong_rule("device says where a device-fault strikes; give one");
+    throw bad_input("the rule does nothing; give it an error, a delay or a device-fault");
+  if (rule.device && !rule.device_fault) throw bad_input("device says where a device-fault strikes; give one");
 
   const std::vector<CallId> calls = calls_behind(rule.call);
   std::vector<Target> targets;
@@ -105,7 +103,7 @@ std::vector<Target> targets_of(const Rule& rule) {
 Rule parse_fail(std::string_view text) {
   const size_t equals = text.find('=');
   if (equals == std::string::npos)
-    throw wrong_rule(fmt::format("'{}' is not of the form CALL[@N]=ERROR, such as cudaMalloc@2=2", text));
+    throw bad_input(fmt::format("'{}' is not of the form CALL[@N]=ERROR, such as cudaMalloc@2=2", text));
   const size_t at = std::min(text.find('@'), equals);
 
   Rule rule;
@@ -119,7 +117,7 @@ Rule parse_rule(std::string_view text) {
   Rule rule;
   for (const std::string& field : split(text, blanks)) {
     const size_t equals = field.find('=');
-    if (equals == std::string::npos) throw wrong_rule(fmt::format("'{}' is not of the form KEY=VALUE", field));
+    if (equals == std::string::npos) throw bad_input(fmt::format("'{}' is not of the form KEY=VALUE", field));
     rule.set(field.substr(0, equals), field.substr(equals + 1));
   }
   return rule;

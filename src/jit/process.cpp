@@ -6,6 +6,7 @@
 #include <sched.h>
 #include <spawn.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <system_error>
@@ -47,6 +48,7 @@ private:
 struct Command {
   std::vector<char*> arguments;
   std::array<int, 3> streams;
+  pid_t caller = getpid();
 };
 
 constexpr int could_not_start = 127;
@@ -55,6 +57,10 @@ constexpr int could_not_start = 127;
 // never calls exec, and shares our memory while the thread that made it is suspended.
 int go_between(void* argument) {
   Command& command = *static_cast<Command*>(argument);
+  // It must not keep that memory once the caller has ended.
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (getppid() != command.caller) return could_not_start;
+
   const auto count = int(command.streams.size());
   for (int& stream : command.streams) stream = fcntl(stream, F_DUPFD, count);
   for (int n = 0; n < count; ++n) dup2(command.streams[n], n);
@@ -91,10 +97,6 @@ Finished run_unseen(const std::filesystem::path& program, std::vector<std::strin
     throw std::system_error(errno, std::generic_category(), "cannot start a process");
   if (WEXITSTATUS(status) == could_not_start) return {.errors = "cannot run " + program.string()};
   return {status == 0, out.contents(), errors.contents()};
-}
-
-std::string read_file(const std::filesystem::path& path) {
-  return File(open(path.c_str(), O_RDONLY | O_CLOEXEC)).contents();
 }
 
 } // namespace stuntgpu::jit

@@ -15,7 +15,4 @@ struct Finished {
 // open files. The program outlives this process if need be. The calling thread must block all signals.
 Finished run_unseen(const std::filesystem::path& program, std::vector<std::string> arguments, std::string_view input);
 
-// The whole of a file; empty if it cannot be read.
-std::string read_file(const std::filesystem::path& path);
-
 } // namespace stuntgpu::jit

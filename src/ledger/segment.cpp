@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cerrno>
+#include <csignal>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -88,7 +89,9 @@ int create_life_sign() {
 
 bool is_alive(int life_sign) {
   shmid_ds status{};
-  return shmctl(life_sign, IPC_STAT, &status) == 0 || errno == EACCES;
+  if (shmctl(life_sign, IPC_STAT, &status) != 0) return errno == EACCES;
+  // A helper of the JIT may share the address space a moment longer. The id is 0 if it lies in another namespace.
+  return status.shm_cpid == 0 || kill(status.shm_cpid, 0) == 0 || errno != ESRCH;
 }
 
 } // namespace stuntgpu::ledger

@@ -133,8 +133,9 @@ uint32_t FunctionLowering::allocate_in_frame(const ptx::Variable& variable) {
   const uint64_t offset = align_up(result_.frame_bytes, variable.alignment);
   const uint64_t end = offset + align_up(variable.size, variable.alignment);
   if (end > max_frame_bytes)
-    throw program_.module().source().error(variable.position,
-                                           fmt::format("this function needs {} bytes of local memory", end));
+    throw program_.module().source().error(
+        variable.position,
+        fmt::format("this function needs {} bytes of local memory, over the limit of {}", end, max_frame_bytes));
   result_.frame_bytes = end;
   result_.frame_alignment = std::max<uint32_t>(result_.frame_alignment, variable.alignment);
   return offset;

@@ -34,7 +34,8 @@ ir::Program ProgramLowering::lower(const ptx::Function& kernel, uint64_t shared_
   const uint64_t shared_bytes = shared_.resolve(program_, shared_gap);
   if (shared_bytes > max_shared_bytes)
     throw module_.source().error(kernel.position,
-                                 fmt::format("this kernel needs {} bytes of shared memory", shared_bytes));
+                                 fmt::format("this kernel needs {} bytes of shared memory, over the limit of {}",
+                                             shared_bytes, max_shared_bytes));
   program_.kernel.shared_bytes = shared_bytes;
   return std::move(program_);
 }

@@ -10,7 +10,7 @@
 namespace stuntgpu::observe {
 namespace {
 
-std::string records_of(const FileCoverage& file) {
+std::string function_records(const FileCoverage& file) {
   std::string text;
   size_t hit = 0;
   for (const auto& [name, function] : file.functions) text += fmt::format("FN:{},{}\n", function.line, name);
@@ -18,16 +18,26 @@ std::string records_of(const FileCoverage& file) {
     text += fmt::format("FNDA:{},{}\n", function.calls, name);
     hit += function.calls > 0;
   }
-  text += fmt::format("FNF:{}\nFNH:{}\n", file.functions.size(), std::exchange(hit, 0));
+  return text + fmt::format("FNF:{}\nFNH:{}\n", file.functions.size(), hit);
+}
+
+std::string branch_records(const FileCoverage& file) {
+  std::string text;
+  size_t hit = 0;
   for (const auto& [place, branch] : file.branches) {
     const bool was_reached = branch.taken + branch.not_taken > 0;
     for (const auto& [side, count] : {std::pair{0, branch.taken}, {1, branch.not_taken}}) {
-      text +=
-          fmt::format("BRDA:{},{},{},{}\n", place.first, place.second, side, was_reached ? std::to_string(count) : "-");
+      const std::string shown = was_reached ? std::to_string(count) : "-";
+      text += fmt::format("BRDA:{},{},{},{}\n", place.first, place.second, side, shown);
       hit += count > 0;
     }
   }
-  text += fmt::format("BRF:{}\nBRH:{}\n", 2 * file.branches.size(), std::exchange(hit, 0));
+  return text + fmt::format("BRF:{}\nBRH:{}\n", 2 * file.branches.size(), hit);
+}
+
+std::string line_records(const FileCoverage& file) {
+  std::string text;
+  size_t hit = 0;
   for (const auto& [line, count] : file.lines) {
     text += fmt::format("DA:{},{}\n", line, count);
     hit += count > 0;
@@ -56,8 +66,10 @@ void add_record(FileCoverage& file, std::string_view tag, const std::vector<std:
 
 std::string to_lcov(const CoverageByFile& coverage) {
   std::string text;
-  for (const auto& [name, file] : coverage)
-    text += fmt::format("SF:{}\n{}end_of_record\n", on_one_line(name), records_of(file));
+  for (const auto& [name, file] : coverage) {
+    const std::string records = function_records(file) + branch_records(file) + line_records(file);
+    text += fmt::format("SF:{}\n{}end_of_record\n", on_one_line(name), records);
+  }
   return text;
 }
 

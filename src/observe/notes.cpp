@@ -23,6 +23,7 @@ void Notes::add(Topic topic, std::string_view lines) {
   const int file = open(file_for(topic).c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, S_IRUSR | S_IWUSR);
   if (file < 0 || write(file, lines.data(), lines.size()) != ssize_t(lines.size())) {
     const std::string cause = std::strerror(errno);
+    if (topic == Topic::findings) has_lost_findings_ = true;
     std::call_once(complained_, [&] {
       print_message(fmt::format("the run's files will be incomplete: cannot write in {}: {}", folder_.string(), cause));
     });

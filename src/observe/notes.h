@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <filesystem>
 #include <mutex>
 #include <string>
@@ -21,6 +22,8 @@ public:
   // All whole lines.
   std::string read(Topic topic) const;
 
+  bool has_lost_findings() const { return has_lost_findings_; }
+
   static bool is_notes_file(const std::filesystem::path& file) { return file.extension() == ".notes"; }
 
 private:
@@ -30,6 +33,7 @@ private:
   mutable std::mutex mutex_;
   std::array<std::string, 3> kept_;
   std::once_flag complained_;
+  std::atomic<bool> has_lost_findings_ = false;
 };
 
 } // namespace stuntgpu::observe

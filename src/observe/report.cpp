@@ -8,6 +8,7 @@
 
 #include <cstring>
 #include <fstream>
+#include <set>
 
 namespace stuntgpu::observe {
 namespace {
@@ -16,7 +17,7 @@ void write_file(const std::filesystem::path& file, std::ios::openmode mode, cons
   std::ofstream stream(file, mode);
   if (stream << text << std::flush) return;
   const std::string cause = std::strerror(errno);
-  throw Error(Status::invalid_value, "cannot write the report " + file.string() + ": " + cause);
+  throw bad_input("cannot write the report " + file.string() + ": " + cause);
 }
 
 } // namespace
@@ -56,8 +57,14 @@ void add_findings(const Notes& notes, Report& report) {
 }
 
 void check_outputs(const Outputs& outputs) {
-  for (const auto file : Outputs::files)
-    if (!(outputs.*file).empty()) write_file(outputs.*file, std::ios::app, {});
+  std::set<std::filesystem::path> taken;
+  for (const auto output : Outputs::files) {
+    const std::filesystem::path& file = outputs.*output;
+    if (file.empty()) continue;
+    write_file(file, std::ios::app, {});
+    if (is_regular_file(file) && !taken.insert(canonical(file)).second)
+      throw bad_input("two outputs cannot both be written to " + file.string());
+  }
 }
 
 void write_outputs(const Outputs& outputs, const Report& report, const Notes& notes) {

@@ -14,6 +14,9 @@
 
 namespace stuntgpu::observe {
 
+// The command itself passed, but stuntgpu found something.
+constexpr int findings_status = 66;
+
 struct CallCounts {
   uint64_t made = 0;
   uint64_t failed = 0;

@@ -36,6 +36,9 @@ private:
   Status status_;
 };
 
+// A mistake in a user's options or files.
+inline Error bad_input(const std::string& text) { return Error(Status::invalid_value, text); }
+
 // Valid CUDA that stuntgpu does not implement.
 inline Error unsupported(const std::string& feature) {
   return Error(Status::not_supported, feature + " is not supported");

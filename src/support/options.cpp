@@ -13,18 +13,14 @@ namespace {
 
 constexpr unsigned max_threads = 4096;
 
-bool is_profile_file(std::string_view value) {
-  return value.find('/') != std::string_view::npos || to_lower(value).ends_with(".toml");
-}
-
 void parse_gpu(std::string_view value, Options& options) {
-  options.gpu = is_profile_file(value) ? std::string(value) : to_lower(value);
+  options.gpu = names_a_file(value) ? std::string(value) : to_lower(value);
 }
 
 void parse_engine(std::string_view value, Options& options) {
   const std::vector<std::string> names = engine_names();
   const auto found = std::ranges::find(names, to_lower(value));
-  if (found == names.end()) throw Error(Status::invalid_value, unknown_name("engine", value, names));
+  if (found == names.end()) throw bad_input(unknown_name("engine", value, names));
   options.engine = Engine(found - names.begin());
 }
 
@@ -33,8 +29,7 @@ void parse_check(std::string_view value, Options& options) {
   const std::vector<std::string> names = Checks::names();
   for (const std::string& name : split(to_lower(value), ", ")) {
     const std::optional<bool> is_on = switch_in(name);
-    if (!is_on && std::ranges::find(names, name) == names.end())
-      throw Error(Status::invalid_value, unknown_name("check", name, names));
+    if (!is_on && std::ranges::find(names, name) == names.end()) throw bad_input(unknown_name("check", name, names));
     if (is_on == false) checks = {};
     const bool is_all = name == "all", is_usual = is_all || is_on == true;
     checks.memory |= is_usual || name == "memory";
@@ -73,7 +68,7 @@ void parse_cache_size(std::string_view value, Options& options) { options.cache_
 
 constexpr Option table[] = {
     {"gpu", "NAME|FILE", "The GPU to stand in for: a built-in profile or a TOML file (default: a100)", parse_gpu,
-     Option::Form::single, is_profile_file},
+     Option::Form::single, names_a_file},
     {"count", "N", "Devices; 0 is a machine with a driver and no device (default: 1)", parse_count},
     {"memory", "SIZE", "Each device's memory, such as 64MiB (default: the profile's)", parse_memory},
     {"engine", "auto|interpreter|jit", "How kernels run; jit compiles before the first launch (default: auto)",
@@ -114,7 +109,7 @@ void read_variable(const Option& option, Options& options) {
 std::string read_run_id() {
   std::string id = environment_value(run_id_variable);
   if (to_lower(id).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") != std::string::npos)
-    throw Error(Status::invalid_value, fmt::format("{} may hold only letters, digits and '-'", run_id_variable));
+    throw bad_input(fmt::format("{} may hold only letters, digits and '-'", run_id_variable));
   return id;
 }
 
@@ -137,16 +132,23 @@ std::string Option::variable() const { return "STUNTGPU_" + join(split(to_upper(
 
 void Option::set(std::string_view value, std::string_view place, Options& options) const {
   at_place(place, [&] {
-    if (value.empty()) throw Error(Status::invalid_value, fmt::format("the value is empty; give {}", placeholder));
+    const bool is_empty = is_list() ? split(value, ", ").empty() : value.empty();
+    if (is_empty) throw bad_input(fmt::format("the value is empty; give {}", placeholder));
     parse(value, options);
   });
 }
 
 std::span<const Option> option_table() { return table; }
 
+bool names_a_file(std::string_view value) {
+  return value.find('/') != std::string_view::npos || to_lower(value).ends_with(".toml");
+}
+
 std::string environment_value(const std::string& name) {
   const char* value = std::getenv(name.c_str());
-  return value ? value : "";
+  std::string text = value ? value : "";
+  if (text.ends_with('\r')) text.pop_back(); // from a file of variables with CRLF
+  return text;
 }
 
 Options default_options() { return {.cache_dir = default_cache_dir(), .run_id = read_run_id()}; }

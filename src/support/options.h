@@ -85,6 +85,9 @@ struct Option {
 
 std::span<const Option> option_table();
 
+// Whether the value of --gpu or of a profile's `extends` is a file, and not the name of a built-in profile.
+bool names_a_file(std::string_view value);
+
 // The value of an environment variable; empty if it is not set.
 std::string environment_value(const std::string& name);
 

@@ -43,7 +43,7 @@ std::optional<double> read_quantity(std::string_view text, std::span<const Unit>
 }
 
 Error wrong_quantity(std::string_view text, std::string_view wanted) {
-  return Error(Status::invalid_value, fmt::format("'{}' is not {}", text, wanted));
+  return bad_input(fmt::format("'{}' is not {}", text, wanted));
 }
 
 } // namespace

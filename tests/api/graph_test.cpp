@@ -1,5 +1,6 @@
 #include "either.h"
 
+#include <atomic>
 #include <fstream>
 #include <future>
 
@@ -172,13 +173,13 @@ TEST_P(Graphs, WaitForEventsAndRecordThem) {
   EXPECT_OK(EITHER(GraphExecEventWaitNodeSetEvent, executable, wait, awaited));
   EXPECT_OK(EITHER(GraphExecEventRecordNodeSetEvent, executable, record, recorded));
 
-  auto* const flag = static_cast<volatile int*>(RESULT_OF(void*, cuMemAllocHost(&result, sizeof(int))));
+  auto* const flag = static_cast<int*>(RESULT_OF(void*, cuMemAllocHost(&result, sizeof(int))));
   *flag = 0;
   EXPECT_OK(cuStreamWaitValue32(CU_STREAM_PER_THREAD, reinterpret_cast<CUdeviceptr>(flag), 1, CU_STREAM_WAIT_VALUE_EQ));
   EXPECT_OK(EITHER(EventRecordWithFlags, awaited, CU_STREAM_PER_THREAD, 0));
   EXPECT_OK(EITHER(GraphLaunch, executable, stream));
   EXPECT_EQ(cuEventQuery(recorded), CUDA_ERROR_NOT_READY);
-  *flag = 1;
+  std::atomic_ref(*flag).store(1);
   EXPECT_OK(cuEventSynchronize(recorded));
 }
 

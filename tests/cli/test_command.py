@@ -71,6 +71,9 @@ class WrongCalls(CommandTest):
             ("run --fail cudaFree=cudaErrorInvalidVal -- echo", "did you mean 'cudaErrorInvalidValue'?"),
             ("run --fail cudaGetErrorString=1 -- echo", "returns no status"),
             ("run --report absent/report.json -- echo", "cannot write the report"),
+            ("run --report same.json --trace ./same.json -- echo", "cannot both be written"),
+            ("run --check=, -- echo", "--check: the value is empty"),
+            ("run --check race -- echo", "did you mean --check=race?"),
             ("sweep --call cudaMemcopy -- echo", "did you mean 'cudaMemcpy'?"),
             ("sweep --run-timeout 0 -- echo", "--run-timeout: '0' is not a time"),
             ("env -- echo", "only run and sweep"),
@@ -79,6 +82,13 @@ class WrongCalls(CommandTest):
         ]:
             with self.subTest(arguments):
                 self.assert_refused(self.stuntgpu(*arguments.split()), phrase)
+
+    def test_output_that_cannot_be_written_is_an_error(self):
+        for command in "env", "completion", "gpus":
+            self.assert_refused(self.call("sh", "-c", f'"$0" {command} >/dev/full', STUNTGPU), "No space left")
+
+    def test_a_variable_from_a_file_with_crlf(self):
+        self.assertIn("T4", self.stuntgpu("smi", "-L", STUNTGPU_GPU="t4\r").stdout)
 
     def test_wrong_variables(self):
         self.assert_refused(self.run_program("echo", STUNTGPU_THREDS="1"), "did you mean 'STUNTGPU_THREADS'?")

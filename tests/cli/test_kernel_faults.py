@@ -41,6 +41,17 @@ class KernelFaults(CommandTest):
         later = self.stuntgpu("run", *options, "--", self.program, "none")
         self.assertEqual(later.stdout, "status 0, host 7\n")
 
+    def test_a_process_that_ends_during_a_compile_gives_its_memory_back(self):
+        # The compiler dumps into pipes: the first shows that it has begun, and the second holds it up.
+        for stage in "ir", "ll":
+            os.mkfifo(self.folder / f"_Z4spinPVi.1x1x1.{stage}")
+        script = """
+            "$0" endless & exec 3<_Z4spinPVi.1x1x1.ir
+            kill $!; wait
+            "$0" none; cat _Z4spinPVi.1x1x1.ll >/dev/null"""
+        options = ["--memory=512B", "--", "sh", "-c", script, self.program]
+        self.assertEqual(self.stuntgpu("run", *options, STUNTGPU_DUMP=str(self.folder)).stdout, "status 0, host 7\n")
+
     def test_a_launch_fails_by_the_name_of_its_function(self):
         result = self.stuntgpu("run", "--fail", "cudaLaunchKernel=701", "--log-calls", "--", self.program, "wild")
         self.assertEqual(result.stdout, "status 0, host 7\n")

@@ -49,6 +49,12 @@ class Refusals(CommandTest):
         self.write("k.ptx", kernel(".reg .b64 r<2000000000>; mov.b64 r1999999999, 1;"))
         self.assertIn("will run", self.capped("inspect", "k.ptx").stdout)
 
+    def test_a_long_chain_of_calls_takes_little_memory(self):
+        links = (f".func f{n + 1}() {{ call f{n}; ret; }}" for n in range(5000))
+        self.write("k.ptx", kernel("call f5000;", "\n".join([".func f0() { trap; }", *links])))
+        result = self.capped("run", "--", sys.executable, PROGRAMS / "run_ptx.py", "k.ptx", "k")
+        self.assertEqual(result.stdout, "719\n", result.stderr)
+
     def test_a_fatbin_that_claims_to_unpack_to_too_much(self):
         self.build(NVCC, SQUARE, "-fatbin", "-arch=compute_80", "--compress-mode=size")
         fatbin = bytearray((self.folder / "square.fatbin").read_bytes())

@@ -54,6 +54,17 @@ class Findings(ObservedTest):
     def test_kernels_that_nobody_waits_for_are_checked_too(self):
         self.assertIn(f"({RACES} times)", self.observe("--check --seed 1", "racy", "-").stderr)
 
+    def test_findings_that_cannot_be_handed_over_still_fail_the_run(self):
+        elsewhere = ["run", "--check", "--", "env", "STUNTGPU_JOURNALS=absent", self.program]
+        self.assertEqual(self.stuntgpu(*elsewhere, "racy").returncode, 66)
+        self.assertEqual(self.stuntgpu(*elsewhere, "odd").returncode, 0)
+        result = self.stuntgpu("run", "--check", "--", "sh", "-c", 'rm -r "$STUNTGPU_JOURNALS"')
+        self.assertEqual(result.returncode, 125)
+        self.assertIn("where its findings were kept", result.stderr)
+
+    def test_sarif_without_a_check_is_not_taken_for_a_clean_result(self):
+        self.assertIn("add --check", self.observe("--sarif out.sarif", "racy").stderr)
+
     def test_the_commands_own_failure_wins(self):
         self.assertEqual(self.observe("--check", "racy", "3").returncode, 3)
 

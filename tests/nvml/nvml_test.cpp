@@ -1,6 +1,7 @@
 // NVML against its manual, the driver and the runtime. There are three cards, of which CUDA sees the last and the
 // first.
 
+#include <atomic>
 #include <cuda.h>
 #include <cuda_runtime_api.h>
 #include <gtest/gtest.h>
@@ -149,8 +150,8 @@ again:
 TEST_F(Nvml, IsBusyWhileAKernelRuns) {
   void* flags = nullptr;
   ASSERT_EQ(cudaHostAlloc(&flags, 2 * sizeof(int), cudaHostAllocMapped), cudaSuccess);
-  volatile int& started = static_cast<int*>(flags)[0] = 0;
-  volatile int& released = static_cast<int*>(flags)[1] = 0;
+  const std::atomic_ref started(static_cast<int*>(flags)[0] = 0);
+  const std::atomic_ref released(static_cast<int*>(flags)[1] = 0);
   CUmodule module = nullptr;
   CUfunction kernel = nullptr;
   ASSERT_EQ(cuModuleLoadData(&module, waiting_kernel), CUDA_SUCCESS);

@@ -8,6 +8,8 @@ namespace {
 
 // A real call passes live values through memory and hides their lane patterns, so much growth is worth avoiding one.
 constexpr size_t always_inlined_size = 64, most_growth = 4000;
+// Each level copies all that lies below it, so a longer chain is cut by real calls.
+constexpr unsigned deepest_inlining = 64;
 
 size_t size_of(const Graph& graph) {
   size_t size = 0;
@@ -68,6 +70,7 @@ void inline_calls(Program& program) {
     for (const uint32_t callee : calls) ++call_sites[callee];
 
   std::vector<bool> inlined(callees.size());
+  std::vector<unsigned> depths(callees.size());
   const auto callers_first = components(callees);
   for (auto component = callers_first.rbegin(); component != callers_first.rend(); ++component)
     for (const uint32_t index : *component) {
@@ -76,12 +79,13 @@ void inline_calls(Program& program) {
       const size_t own_blocks = function.graph.blocks.size();
       for (BlockId block = 0; block < own_blocks; ++block) {
         const Instruction* call = final_call(function.graph.blocks[block]);
-        if (call && inlined[call->immediate])
-          inline_at(function, block, program.functions[call->immediate], own_frame_bytes, program.kernel.locations);
+        if (!call || !inlined[call->immediate]) continue;
+        depths[index] = std::max(depths[index], depths[call->immediate] + 1);
+        inline_at(function, block, program.functions[call->immediate], own_frame_bytes, program.kernel.locations);
       }
       const size_t size = size_of(function.graph);
       const bool affordable = size <= always_inlined_size || size * call_sites[index] <= size + most_growth;
-      inlined[index] = affordable && !is_cycle(*component, callees);
+      inlined[index] = affordable && depths[index] < deepest_inlining && !is_cycle(*component, callees);
     }
 }
 
