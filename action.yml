@@ -20,7 +20,11 @@ runs:
     - if: steps.cache.outputs.cache-hit != 'true'
       shell: bash
       working-directory: ${{ github.action_path }}
-      run: make install PREFIX="$HOME/.local/opt/stuntgpu"
+      run: |
+        tools/setup.sh product
+        cmake -S . -B build -G Ninja -DSTUNTGPU_TESTS=OFF
+        cmake --build build
+        cmake --install build --prefix "$HOME/.local/opt/stuntgpu"
 
     - shell: bash
       run: echo "$HOME/.local/opt/stuntgpu/bin" >>"$GITHUB_PATH"

@@ -19,6 +19,9 @@ add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 # From version 13 on, it warns of any reference that comes from a call with a temporary argument.
 add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-dangling-reference>)
 
+# GNU ld's list of inputs splits a path at a space, and then all is linked anew each time.
+set(CMAKE_LINK_DEPENDS_USE_LINKER OFF)
+
 # The build tree has the shape of an installation, and its parts find each other by relative path.
 set(STUNTGPU_BIN_DIR ${PROJECT_BINARY_DIR}/bin)
 set(STUNTGPU_LIB_DIR ${PROJECT_BINARY_DIR}/lib/stuntgpu)

@@ -1,5 +1,6 @@
 // Fits a job to whatever card it finds, by asking, and runs it. Try it on other cards:
 //
+//   nvcc plan_launch.cu -o plan_launch
 //   stuntgpu run --gpu rtx3090 --count 2 --memory 3MiB -- ./plan_launch
 
 #include <cstdio>

@@ -1,6 +1,7 @@
 // Sends numbers through the device and back, and copes with what can go wrong on the way. The code for that never runs
 // on a healthy card, so stuntgpu tests it:
 //
+//   nvcc round_trip.cpp -o round_trip
 //   stuntgpu sweep -- ./round_trip                        each allocation fails in turn
 //   stuntgpu run --config stuntgpu.toml -- ./round_trip   a crowded card with bad memory
 

@@ -1,5 +1,8 @@
 // Saves device memory to a file with GPUDirect Storage, and restores its two halves, swapped, with one batch.
-// Nothing here knows of stuntgpu. Usage: checkpoint FILE
+// Nothing here knows of stuntgpu.
+//
+//   cc checkpoint.c -I$(pkg-config --variable=toolkitdir stuntgpu) $(pkg-config --cflags --libs stuntgpu)
+//   ./a.out FILE
 
 #define _GNU_SOURCE // for O_DIRECT
 

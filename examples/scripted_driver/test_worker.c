@@ -1,6 +1,6 @@
 /* Tests worker.c with no GPU, no compiled kernel and no launcher:
  *
- *   cc test_worker.c worker.c -I$CUDA/include -I$STUNTGPU/include -L$LIB -Wl,-rpath,$LIB -lstuntgpu -lcuda
+ *   cc test_worker.c worker.c -I$CUDA/include $(pkg-config --cflags --libs stuntgpu)
  */
 
 #include "worker.h"

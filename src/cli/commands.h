@@ -14,6 +14,7 @@ constexpr int signal_status_base = 128;
 // Becomes `command`, whose words end in null, or waits for it if there are findings or files to gather.
 int run(const Settings& settings, char* const* command);
 int print_environment(const Settings& settings);
+int print_prefix();
 
 int inspect(const Options& options, const std::string& path);
 

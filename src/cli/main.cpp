@@ -12,6 +12,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <fmt/core.h>
+#include <set>
 
 namespace stuntgpu::cli {
 namespace {
@@ -28,6 +29,15 @@ constexpr const char* examples = R"help(Examples:
 
 Each option is also a variable (--cache-dir is STUNTGPU_CACHE_DIR) and a key in stuntgpu.toml.
 A flag beats a variable, which beats the file.)help";
+
+constexpr const char* run_examples = R"help(Examples:
+  stuntgpu run --gpu t4 --count 2 --memory 64MiB -- ctest
+  stuntgpu run --check=race --sarif races.sarif -- ./app
+  stuntgpu run --fail cudaMalloc@2=cudaErrorMemoryAllocation -- ./app)help";
+
+constexpr const char* sweep_examples = R"help(Examples:
+  stuntgpu sweep -- ./app
+  stuntgpu sweep --call 'cudaMemcpy*' --error cudaErrorInvalidValue --ignore-leaks -- ./app)help";
 
 bool takes_command(const CLI::App& command) { return command.get_name() == "run" || command.get_name() == "sweep"; }
 
@@ -54,10 +64,16 @@ CLI::App* add_command(CLI::App& parent, const std::string& name, const std::stri
   return command;
 }
 
+// Every option is accepted everywhere, so that one set of flags serves all commands.
+void explain_only(CLI::App& command, const std::set<std::string_view>& keys) {
+  for (const Option& option : option_table())
+    if (!keys.contains(option.key)) command.get_option(option.flag())->group("");
+}
+
 CLI::App* add_sweep_command(CLI::App& parent, SweepRequest& request, Flags& flags) {
   CLI::App* command =
       add_command(parent, "sweep", "Fail each allocation in turn; list crashes, hangs and leaks", flags);
-  command->footer("Call it as " + usage_of(*command));
+  command->footer(fmt::format("Call it as {}\n\n{}", usage_of(*command), sweep_examples));
   command->add_option("--call")
       ->description("The calls to fail, in place of the allocations; repeatable")
       ->type_name("NAME|PATTERN")
@@ -112,6 +128,7 @@ Vocabulary vocabulary_of(const CLI::App& program) {
 void refuse_unknown_words(const CLI::App& command) {
   if (command.get_name() == "smi") return; // they are for nvidia-smi
   for (const std::string& word : command.remaining()) {
+    if (word == "help") throw bad_input("give --help, alone or after a command");
     if (takes_command(command) && command.count("--check") > 0 && std::ranges::count(Checks::names(), word) > 0)
       throw bad_input(fmt::format("unexpected argument '{0}'; did you mean --check={0}?", word));
     const bool is_flag = word.starts_with('-');
@@ -129,20 +146,23 @@ int dispatch(int argc, char** argv) {
   CLI::App app("Runs unmodified CUDA programs on the CPU.", "stuntgpu");
   app.set_version_flag("--version", "stuntgpu " STUNTGPU_VERSION);
   app.get_formatter()->column_width(34);
-  app.allow_extras()->require_subcommand(0, 1)->footer(examples);
+  app.allow_extras()->require_subcommand(0, 1);
 
   Flags flags;
   CLI::App* run_command = add_command(app, "run", "Run a command, and its children, on a virtual GPU", flags);
-  run_command->footer("Call it as " + usage_of(*run_command));
+  run_command->footer(fmt::format("Call it as {}\n\n{}", usage_of(*run_command), run_examples));
   SweepRequest request;
   CLI::App* sweep_command = add_sweep_command(app, request, flags);
   CLI::App* env_command = add_command(app, "env", "Print the same set-up as shell exports", flags);
   CLI::App* inspect_command = add_command(app, "inspect", "Say whether a file will run, and if not, why", flags);
+  explain_only(*inspect_command, {"gpu", "threads"});
   std::string inspected;
   inspect_command->add_option("FILE", inspected, "A program, library, object file, fatbin, cubin or PTX")->required();
   CLI::App* cache_command = add_command(app, "cache", "Show the cache of compiled kernels", flags);
   CLI::App* clear_command = add_command(*cache_command, "clear", "Empty the cache", flags);
+  for (CLI::App* command : {cache_command, clear_command}) explain_only(*command, {"cache-dir"});
   CLI::App* smi_command = add_command(app, "smi", "Show devices, memory and processes, as nvidia-smi does", flags);
+  explain_only(*smi_command, {"gpu", "count", "memory"});
   smi_command->footer("It also takes nvidia-smi's -L, -i ID, -l SECONDS, --query-gpu=FIELD,...,\n"
                       "--query-compute-apps=FIELD,..., --format=csv[,noheader][,nounits] and --help-query-gpu.");
   CLI::App* gpus_command = app.add_subcommand("gpus", "List the profiles, or print all of one");
@@ -154,6 +174,8 @@ int dispatch(int argc, char** argv) {
   capture_command->add_option("--device", captured, "Its CUDA ordinal (default: 0)")->type_name("N");
   CLI::App* completion_command =
       app.add_subcommand("completion", "Print the script that completes words in bash or zsh");
+  CLI::App* prefix_command = app.add_subcommand("prefix", "Print the folder of this installation, for builds");
+  app.footer(examples); // last, or the commands would inherit it
 
   // What follows -- is kept from CLI11, which gives some words meanings of its own.
   char** const end = argv + argc;
@@ -170,6 +192,7 @@ int dispatch(int argc, char** argv) {
 
   // These use no option, so a wrong one in stuntgpu.toml does not stop them.
   if (completion_command->parsed()) return print_completion(vocabulary_of(app));
+  if (prefix_command->parsed()) return print_prefix();
   if (gpus_command->parsed()) return shown.empty() ? list_gpus() : show_gpu(shown);
   if (capture_command->parsed()) return capture_profile(captured);
   if (profile_command->parsed()) throw bad_input("call it as stuntgpu profile capture > FILE");

@@ -119,7 +119,9 @@ std::vector<std::shared_ptr<Endpoint>> endpoints_in_process(int size) {
 
 std::shared_ptr<Endpoint> endpoint_between_processes(const std::filesystem::path& folder, int rank, int size) {
   void* const library = dlopen((own_folder() / "libstuntgpu-gloo.so").c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (!library) throw Error(Status::not_found, std::string("NCCL between processes needs Gloo: ") + dlerror());
+  if (!library)
+    throw Error(Status::not_found,
+                std::string("NCCL between processes needs Gloo, the package libgloo0: ") + dlerror());
   const auto connect = reinterpret_cast<decltype(&stuntgpu_connect_wire)>(dlsym(library, "stuntgpu_connect_wire"));
 
   const std::string interface = chosen_interface();

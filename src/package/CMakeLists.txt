@@ -19,7 +19,7 @@ foreach(header ${headers})
 endforeach()
 
 install(DIRECTORY ${STUNTGPU_BIN_DIR} ${PROJECT_BINARY_DIR}/lib ${PROJECT_SOURCE_DIR}/include
-        DESTINATION . USE_SOURCE_PERMISSIONS)
+        DESTINATION . USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/include/stuntgpu/fortran DESTINATION include/stuntgpu)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE ${PROJECT_SOURCE_DIR}/NOTICE DESTINATION share/doc/stuntgpu)
 install(FILES completion.bash DESTINATION share/bash-completion/completions RENAME stuntgpu)
@@ -32,5 +32,5 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 execute_process(COMMAND getconf GNU_LIBC_VERSION OUTPUT_VARIABLE glibc COMMAND_ERROR_IS_FATAL ANY)
 string(REGEX MATCH "[0-9.]+" glibc_version ${glibc})
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6 (>= ${glibc_version}), libstdc++6, libzstd1, liblz4-1, zlib1g")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS libgloo0)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS libgloo0) # it brings 370 MB with it
 include(CPack)

@@ -42,6 +42,8 @@ class Run(CommandTest):
 
     def test_has_help_and_a_version(self):
         self.assertIn("--engine auto|interpreter|jit", self.stuntgpu("run", "--help").stdout)
+        self.assertIn("Examples:", self.stuntgpu("sweep", "--help").stdout)
+        self.assertNotIn("--sarif", self.stuntgpu("cache", "--help").stdout)
         self.assertRegex(self.stuntgpu("--version").stdout, r"^stuntgpu \d+\.\d+\.\d+\n$")
 
 
