@@ -29,10 +29,11 @@ package: all package-tools
 test: all test-tools
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
 
+# api/exports runs none of our code, and takes minutes under a sanitizer.
 test-asan test-tsan: test-%: test-tools
 	cmake --preset $*
 	cmake --build build-$* --parallel $(JOBS)
-	tests/sanitizers/run.sh $* ctest --test-dir build-$* --parallel $(JOBS) --output-on-failure --no-tests=error
+	tests/sanitizers/run.sh $* ctest --test-dir build-$* --parallel $(JOBS) --output-on-failure --no-tests=error -E api/exports
 
 # It needs micromamba, and downloads 4 GB.
 test-torch: all torch-tools

@@ -1,6 +1,7 @@
 #include "jit/process.h"
 
 #include <array>
+#include <csignal>
 #include <cstddef>
 #include <fcntl.h>
 #include <sched.h>
@@ -11,6 +12,11 @@
 #include <sys/wait.h>
 #include <system_error>
 #include <unistd.h>
+
+// TSan intercepts the usual names, and would take what the go-between does for changes to the user's process.
+extern "C" decltype(clone) __clone;
+extern "C" decltype(dup2) __dup2;
+extern "C" decltype(sigaction) __sigaction;
 
 namespace stuntgpu::jit {
 namespace {
@@ -63,9 +69,10 @@ int go_between(void* argument) {
 
   const auto count = int(command.streams.size());
   for (int& stream : command.streams) stream = fcntl(stream, F_DUPFD, count);
-  for (int n = 0; n < count; ++n) dup2(command.streams[n], n);
+  for (int n = 0; n < count; ++n) __dup2(command.streams[n], n);
   closefrom(count);
-  signal(SIGCHLD, SIG_DFL);
+  const struct sigaction default_action{};
+  __sigaction(SIGCHLD, &default_action, nullptr);
 
   posix_spawnattr_t attributes;
   sigset_t no_signals;
@@ -91,7 +98,7 @@ Finished run_unseen(const std::filesystem::path& program, std::vector<std::strin
   command.arguments.push_back(nullptr);
 
   std::vector<std::max_align_t> stack(8192);
-  const pid_t child = clone(go_between, stack.data() + stack.size(), CLONE_VM | CLONE_VFORK, &command);
+  const pid_t child = __clone(go_between, stack.data() + stack.size(), CLONE_VM | CLONE_VFORK, &command);
   int status = 0;
   if (child < 0 || waitpid(child, &status, __WCLONE) < 0)
     throw std::system_error(errno, std::generic_category(), "cannot start a process");

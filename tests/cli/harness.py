@@ -48,8 +48,9 @@ class CommandTest(unittest.TestCase):
         return self.stuntgpu("run", "--", *command, **variables)
 
     def build(self, *command):
-        result = self.call(*command)
+        result = self.call(*command, LD_PRELOAD="")  # CMake hangs beside TSan's runtime
         self.assertEqual(result.returncode, 0, result.stderr)
+        return result.stdout
 
     def write(self, name, text):
         path = self.folder / name

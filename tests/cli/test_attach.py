@@ -51,6 +51,8 @@ class Attach(CommandTest):
     def test_unusual_executables(self):
         for flag in ["-no-pie", "-pg", "-fsanitize=address"]:
             with self.subTest(flag):
+                if IS_SANITIZED and "sanitize" in flag:
+                    self.skipTest("the program brings a sanitizer of its own")
                 self.link(MAIN, flag)
                 self.assert_prints(self.run_program("./a.out"), SQUARED)
 

@@ -67,7 +67,7 @@ class InstallationTest(CommandTest):
             "add_custom_target(check COMMAND stuntgpu::command run -- $<TARGET_FILE:program> data)\n",
         )
         self.build(CMAKE, "-G", "Ninja", f"-DCMAKE_C_COMPILER={CC}", f"-DCMAKE_PREFIX_PATH={self.prefix}", ".")
-        self.assertIn("65536 values saved and restored", self.call(CMAKE, "--build", ".", "--target", "check").stdout)
+        self.assertIn("65536 values saved and restored", self.build(CMAKE, "--build", ".", "--target", "check"))
 
     def test_one_line_runs_a_projects_tests(self):
         self.write(
@@ -80,7 +80,8 @@ class InstallationTest(CommandTest):
             "add_subdirectory(below)\n",
         )
         self.write("below/CMakeLists.txt", 'add_test(NAME card COMMAND sh -c "nvidia-smi -L; echo $#" sh "" "a;b")\n')
-        self.build(CMAKE, "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={self.prefix}", ".")
+        prefix = self.call(self.prefix / "bin/stuntgpu", "prefix").stdout.strip()
+        self.build(CMAKE, "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}", ".")
         self.assertRegex(self.call(Path(CMAKE).with_name("ctest"), "--verbose").stdout, r"1: GPU 0: .*T4.*\n1: 2\n")
 
     def test_the_fortran_module(self):

@@ -63,6 +63,7 @@ def run(pytester, monkeypatch):
     for name in list(os.environ):
         if name.startswith(("STUNTGPU_", "PYTEST_STUNTGPU_", "LD_")):
             monkeypatch.delenv(name)
+    monkeypatch.setenv("LD_PRELOAD", os.environ.get("TEST_SANITIZER", ""))
 
     def run_pytest(source, *arguments):
         pytester.makepyfile(source)
