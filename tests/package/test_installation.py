@@ -64,7 +64,8 @@ class InstallationTest(CommandTest):
             "find_package(stuntgpu REQUIRED)\n"
             f'add_executable(program "{CHECKPOINT}")\n'
             "target_link_libraries(program stuntgpu::toolkit)\n"
-            "add_custom_target(check COMMAND stuntgpu::command run -- $<TARGET_FILE:program> data)\n",
+            "add_custom_target(check COMMAND env LD_PRELOAD=$ENV{TEST_SANITIZER}\n"
+            "                  $<TARGET_FILE:stuntgpu::command> run -- $<TARGET_FILE:program> data)\n",
         )
         self.build(CMAKE, "-G", "Ninja", f"-DCMAKE_C_COMPILER={CC}", f"-DCMAKE_PREFIX_PATH={self.prefix}", ".")
         self.assertIn("65536 values saved and restored", self.build(CMAKE, "--build", ".", "--target", "check"))
