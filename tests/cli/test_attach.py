@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import sys
+import unittest
 
 from harness import (
     CC,
@@ -56,6 +57,7 @@ class Attach(CommandTest):
                 self.link(MAIN, flag)
                 self.assert_prints(self.run_program("./a.out"), SQUARED)
 
+    @unittest.skipIf(IS_SANITIZED, "Valgrind leaves no room for a sanitizer's shadow memory")
     def test_under_valgrind_and_gdb(self):
         self.link(MAIN)
         self.assert_prints(self.run_program("valgrind", "-q", "--tool=none", "./a.out", STUNTGPU_ENGINE="jit"), SQUARED)
