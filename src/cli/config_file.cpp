@@ -73,8 +73,12 @@ private:
     return fmt::format("{}:{}", file_, region.begin.line);
   }
 
-  toml::table parse() const try { return toml::parse(read_text_file(file_)); } catch (const toml::parse_error& error) {
-    throw bad_input(fmt::format("{}: {}", place_of(error.source()), error.description()));
+  toml::table parse() const {
+    try {
+      return toml::parse(read_text_file(file_));
+    } catch (const toml::parse_error& error) {
+      throw bad_input(fmt::format("{}: {}", place_of(error.source()), error.description()));
+    }
   }
 
   void check_version(const toml::node& value) const {

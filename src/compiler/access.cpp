@@ -1,8 +1,7 @@
 #include "compiler/access.h"
 
-#include "compiler/segments.h"
-
 #include "compiler/emit.h"
+#include "compiler/segments.h"
 
 namespace stuntgpu::compiler {
 

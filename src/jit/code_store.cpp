@@ -6,10 +6,9 @@
 #include "jit/x86.h"
 #include "support/cache_folder.h"
 #include "support/own_folder.h"
+#include "support/text_file.h"
 
 #include <fmt/core.h>
-#include <fstream>
-#include <sstream>
 #include <sys/mman.h>
 
 namespace stuntgpu::jit {
@@ -62,7 +61,7 @@ std::unique_ptr<const exec::CompiledKernel> CodeStore::find(const exec::Kernel& 
   if (cache_dir_.empty() || !dump_dir_.empty()) return nullptr;
   const fs::path entry = entry_for(request_for(kernel, block));
   note_cache_use(entry);
-  return load(kernel, block, (std::ostringstream() << std::ifstream(entry).rdbuf()).view());
+  return load(kernel, block, read_own_file(entry));
 }
 
 std::unique_ptr<const exec::CompiledKernel> CodeStore::compile(const exec::Kernel& kernel, Dim3 block) const {

@@ -1,11 +1,11 @@
 #include "observe/host_call.h"
 
+#include "support/call_stack.h"
 #include "support/message.h"
 
 #include <algorithm>
 #include <backtrace.h>
 #include <dlfcn.h>
-#include <execinfo.h>
 #include <fmt/core.h>
 
 namespace stuntgpu::observe {
@@ -74,12 +74,7 @@ void set_current_call(std::string_view name) { current_name = name; }
 
 HostCallPtr current_call() {
   if (current_name.empty()) return nullptr;
-  void* addresses[deepest_stack];
-  const int depth = backtrace(addresses, deepest_stack);
-  std::vector<uintptr_t> stack;
-  // The first frame is ours, or a sanitizer's if the program has one.
-  for (int n = 1; n < depth; ++n) stack.push_back(reinterpret_cast<uintptr_t>(addresses[n]));
-  return std::make_shared<HostCall>(HostCall{current_name, std::move(stack)});
+  return std::make_shared<HostCall>(HostCall{current_name, call_stack(deepest_stack)});
 }
 
 } // namespace stuntgpu::observe

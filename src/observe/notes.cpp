@@ -1,12 +1,11 @@
 #include "observe/notes.h"
 
 #include "support/message.h"
+#include "support/text_file.h"
 
 #include <cstring>
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <fstream>
-#include <sstream>
 #include <unistd.h>
 
 namespace stuntgpu::observe {
@@ -34,7 +33,7 @@ void Notes::add(Topic topic, std::string_view lines) {
 std::string Notes::read(Topic topic) const {
   const std::lock_guard lock(mutex_);
   if (folder_.empty()) return kept_[size_t(topic)];
-  std::string text = (std::ostringstream() << std::ifstream(file_for(topic)).rdbuf()).str();
+  std::string text = read_own_file(file_for(topic));
   text.resize(text.rfind('\n') + 1);
   return text;
 }

@@ -13,14 +13,13 @@ namespace {
 
 std::vector<std::string> items_of(const std::string& list) {
   std::vector<std::string> items = split(list, ", ");
-  if (items.empty()) throw Error(Status::invalid_value, "the list is empty");
+  if (items.empty()) throw bad_input("the list is empty");
   return items;
 }
 
 template <Action action>
 void choose(const std::string&, Request& request) {
-  if (request.action != Action::summary)
-    throw Error(Status::invalid_value, "only one thing can be asked for at a time");
+  if (request.action != Action::summary) throw bad_input("only one thing can be asked for at a time");
   request.action = action;
 }
 
@@ -39,7 +38,7 @@ void read_format(const std::string& list, Request& request) {
     } else if (word == "nounits") {
       request.units = false;
     } else if (word != "csv") {
-      throw Error(Status::invalid_value, unknown_name("format", word, {"csv", "noheader", "nounits"}));
+      throw bad_input(unknown_name("format", word, {"csv", "noheader", "nounits"}));
     }
   }
 }

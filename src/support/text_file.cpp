@@ -6,6 +6,7 @@
 #include <cstring>
 #include <fmt/core.h>
 #include <fstream>
+#include <sstream>
 
 namespace stuntgpu {
 
@@ -27,6 +28,12 @@ std::string read_text_file(const std::filesystem::path& file, size_t most_mebiby
   if (text.find('\0') != std::string::npos)
     throw bad_input(name + " is not UTF-8 text; if it is UTF-16, save it as UTF-8");
   return text.starts_with(byte_order_mark) ? text.substr(byte_order_mark.size()) : text;
+}
+
+std::string read_own_file(const std::filesystem::path& file) {
+  std::ostringstream contents;
+  contents << std::ifstream(file).rdbuf();
+  return std::move(contents).str();
 }
 
 } // namespace stuntgpu

@@ -4,9 +4,9 @@
 #include "api/error_text.h"
 #include "attach/closed_libraries.h"
 #include "driver_bodies.h"
+#include "support/call_stack.h"
 
 #include <dlfcn.h>
-#include <execinfo.h>
 #include <fmt/core.h>
 
 namespace stuntgpu::api {
@@ -20,13 +20,11 @@ void describe_error(CUresult error, const char** result, const char* ErrorText::
 
 // The file whose code made the present call.
 std::string calling_file() {
-  std::array<void*, 16> frames{};
-  const int depth = backtrace(frames.data(), frames.size());
+  constexpr int deepest_stack = 16;
   Dl_info own{}, file{};
   dladdr(reinterpret_cast<void*>(calling_file), &own);
-  // The first frame is a sanitizer's, if the program has one.
-  for (void* const frame : std::span(frames).first(depth).subspan(depth > 0))
-    if (dladdr(frame, &file) && file.dli_fbase != own.dli_fbase) return file.dli_fname;
+  for (const uintptr_t address : call_stack(deepest_stack))
+    if (dladdr(reinterpret_cast<void*>(address), &file) && file.dli_fbase != own.dli_fbase) return file.dli_fname;
   return "the program";
 }
 
